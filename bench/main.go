@@ -1,0 +1,151 @@
+// Bench measures zdelay beside Redis and Valkey and prints Markdown tables.
+//
+//	go run ./bench [flags] [suite...]
+//
+// A suite is a function from a testbed to tables, with a file of its own and a
+// row in suites. Whatever goes wrong in a measurement ends the run with an
+// error: no figure comes from a failed run. No process outlives the run.
+//
+// The method is described in docs/performance.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+type suite struct {
+	name  string
+	about string
+	run   func(context.Context, *testbed) ([]*table, error)
+}
+
+func suites() []suite {
+	return []suite{
+		{"zset", "CPU time, throughput and memory on one large sorted set", runZSet},
+	}
+}
+
+type options struct {
+	zdelay, redis, valkey     string
+	rounds, requests, members int
+	only                      *regexp.Regexp
+	suites                    []suite
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err error) {
+	opts, err := parseOptions(args, stderr)
+	if err != nil {
+		return err
+	}
+	bed, err := newTestbed(ctx, opts, stderr)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, bed.close()) }()
+
+	var report strings.Builder
+	for _, s := range opts.suites {
+		tables, err := s.run(ctx, bed)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		for _, t := range tables {
+			report.WriteString(t.markdown(bed.programs))
+		}
+	}
+	if report.Len() == 0 {
+		return fmt.Errorf("-only %q matches no row", opts.only)
+	}
+	_, err = io.WriteString(stdout, report.String()+bed.describe())
+	return err
+}
+
+func parseOptions(args []string, help io.Writer) (options, error) {
+	var o options
+	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
+	flags.SetOutput(io.Discard) // the caller prints the error, once
+	flags.StringVar(&o.zdelay, "zdelay", "", "`path` of the zdelay binary (default: build ./cmd/zdelay)")
+	flags.StringVar(&o.redis, "redis", os.Getenv("ZDELAY_REDIS_BIN"),
+		"`path` of redis-server or its folder; else $ZDELAY_REDIS_BIN, else $PATH is searched")
+	flags.StringVar(&o.valkey, "valkey", os.Getenv("ZDELAY_VALKEY_BIN"),
+		"`path` of valkey-server or its folder; else $ZDELAY_VALKEY_BIN, else $PATH is searched")
+	flags.IntVar(&o.rounds, "rounds", 3, "measurements of each row on each server")
+	flags.IntVar(&o.requests, "requests", 480_000, "commands in a pipelined measurement; one with no pipeline sends a fifth")
+	flags.IntVar(&o.members, "members", 1_000_000, "members in the sorted set")
+	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
+
+	// Flags may follow suite names, where package flag would stop.
+	var names []string
+	err := flags.Parse(args)
+	for err == nil && flags.NArg() > 0 {
+		names = append(names, flags.Arg(0))
+		err = flags.Parse(flags.Args()[1:])
+	}
+	if errors.Is(err, flag.ErrHelp) {
+		printUsage(help, flags)
+	}
+	if err != nil {
+		return o, err
+	}
+	if min(o.rounds, o.requests, o.members) < 1 {
+		return o, errors.New("-rounds, -requests and -members must be at least 1")
+	}
+	if max(o.requests, o.members) > maxCount {
+		return o, fmt.Errorf("-requests and -members must be at most %d", maxCount)
+	}
+	if o.only, err = regexp.Compile(*only); err != nil {
+		return o, fmt.Errorf("-only: %w", err)
+	}
+	o.suites, err = selectSuites(names)
+	return o, err
+}
+
+// selectSuites returns the named suites, or all of them if none is named.
+func selectSuites(names []string) ([]suite, error) {
+	all := suites()
+	if len(names) == 0 {
+		return all, nil
+	}
+	var selected []suite
+	for _, name := range names {
+		i := slices.IndexFunc(all, func(s suite) bool { return s.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("no suite named %q; -help lists them", name)
+		}
+		selected = append(selected, all[i])
+	}
+	return selected, nil
+}
+
+func printUsage(w io.Writer, flags *flag.FlagSet) {
+	text := "Usage: go run ./bench [flags] [suite...]\n\nSuites (all by default):\n"
+	for _, s := range suites() {
+		text += fmt.Sprintf("  %-10s %s\n", s.name, s.about)
+	}
+	_, _ = io.WriteString(w, text+"\nFlags:\n")
+	flags.SetOutput(w)
+	flags.PrintDefaults()
+}

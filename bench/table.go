@@ -1,0 +1,107 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A quantity says which of two figures is better, and which way up their ratio goes.
+type quantity int
+
+const (
+	cost quantity = iota // less is better; peer / zdelay
+	rate                 // more is better; zdelay / peer
+	size                 // less is better; zdelay / peer
+)
+
+// A table collects one quantity for every row, program and round.
+type table struct {
+	title    string
+	quantity quantity
+	decimals int
+	only     *regexp.Regexp
+	rows     []string
+	cells    map[cell]series
+}
+
+type cell struct{ row, program string }
+
+func (o options) newTable(title string, q quantity, decimals int) *table {
+	return &table{title: title, quantity: q, decimals: decimals, only: o.only, cells: map[cell]series{}}
+}
+
+// add records the next round's figure, unless -only leaves the row out.
+func (t *table) add(row, program string, figure float64) {
+	if !t.only.MatchString(row) {
+		return
+	}
+	if !slices.Contains(t.rows, row) {
+		t.rows = append(t.rows, row)
+	}
+	c := cell{row, program}
+	t.cells[c] = append(t.cells[c], figure)
+}
+
+// markdown compares the first program with the better of the others in each row.
+// A table with no rows is left out.
+func (t *table) markdown(programs []program) string {
+	if len(t.rows) == 0 {
+		return ""
+	}
+	header := []string{""}
+	for _, p := range programs {
+		header = append(header, p.name)
+	}
+	header = append(header, "better peer", t.ratioHeading())
+
+	var s strings.Builder
+	writeRow := func(cells []string) { fmt.Fprintf(&s, "| %s |\n", strings.Join(cells, " | ")) }
+	fmt.Fprintf(&s, "### %s\n\n", t.title)
+	writeRow(header)
+	writeRow(append([]string{"---"}, slices.Repeat([]string{"---:"}, len(header)-1)...))
+	for _, row := range t.rows {
+		cells := []string{row}
+		for _, p := range programs {
+			cells = append(cells, t.cells[cell{row, p.name}].summarize().format(t.decimals))
+		}
+		peer := t.best(row, programs[1:])
+		writeRow(append(cells, peer, t.ratioCell(row, programs[0].name, peer)))
+	}
+	return s.String() + "\n"
+}
+
+func (t *table) best(row string, peers []program) string {
+	byMedian := func(a, b program) int {
+		return cmp.Compare(t.cells[cell{row, a.name}].summarize().median, t.cells[cell{row, b.name}].summarize().median)
+	}
+	if t.quantity == rate {
+		return slices.MaxFunc(peers, byMedian).name
+	}
+	return slices.MinFunc(peers, byMedian).name
+}
+
+func (t *table) ratioHeading() string {
+	if t.quantity == size {
+		return "ratio (below 1 is smaller)"
+	}
+	return "ratio (above 1 is faster)"
+}
+
+func (t *table) ratioCell(row, subject, peer string) string {
+	dividend, divisor := t.cells[cell{row, subject}], t.cells[cell{row, peer}]
+	if t.quantity == cost {
+		dividend, divisor = divisor, dividend
+	}
+	r, ok := ratio(dividend, divisor)
+	if !ok {
+		return "too small to compare"
+	}
+	return r.format(2)
+}
+
+func (s summary) format(decimals int) string {
+	return fmt.Sprintf("%.*f (%.*f–%.*f)", decimals, s.median, decimals, s.low, decimals, s.high)
+}

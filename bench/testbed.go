@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"runtime"
+	"strings"
+)
+
+// A testbed is what every suite measures with: the programs and the cores.
+type testbed struct {
+	options
+	machine   machine
+	programs  []program // zdelay, then its peers
+	benchmark program   // redis-benchmark
+	scratch   string
+	progress  *log.Logger
+}
+
+type machine struct {
+	description            string
+	serverCore, clientCore int
+}
+
+func newTestbed(ctx context.Context, opts options, progress io.Writer) (*testbed, error) {
+	m, err := inspectMachine()
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "zdelay-bench-")
+	if err != nil {
+		return nil, err
+	}
+	b := &testbed{options: opts, machine: m, scratch: scratch, progress: log.New(progress, "", 0)}
+	if err := b.findPrograms(ctx); err != nil {
+		return nil, errors.Join(err, b.close())
+	}
+	// This process is a client too. It is pinned last, so that the build had every core.
+	if err := pinSelf(m.clientCore); err != nil {
+		return nil, errors.Join(err, b.close())
+	}
+	return b, nil
+}
+
+func (b *testbed) close() error { return os.RemoveAll(b.scratch) }
+
+// eachRound calls measure once a round with a fresh server of each program.
+// The servers take turns to come first, so that none gains from its position.
+func (b *testbed) eachRound(ctx context.Context, settings []string, measure func(round int, servers []*server) error) error {
+	once := func(round int) error {
+		var servers []*server
+		for i := range b.programs {
+			s, err := b.startServer(ctx, b.programs[(round+i)%len(b.programs)], settings)
+			if err != nil {
+				return err
+			}
+			defer s.stop()
+			servers = append(servers, s)
+		}
+		return measure(round, servers)
+	}
+	for round := range b.rounds {
+		b.progress.Printf("round %d of %d", round+1, b.rounds)
+		if err := once(round); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// describe lists the hardware and the versions in Markdown.
+func (b *testbed) describe() string {
+	var s strings.Builder
+	fmt.Fprintf(&s, "- Machine: %s\n", b.machine.description)
+	fmt.Fprintf(&s, "- Servers on core %d, clients on core %d\n", b.machine.serverCore, b.machine.clientCore)
+	fmt.Fprintf(&s, "- Rounds: %d. A cell is their median, with the lowest and highest in brackets\n", b.rounds)
+	for _, p := range b.programs {
+		fmt.Fprintf(&s, "- %s: `%s`\n", p.name, p.version)
+	}
+	fmt.Fprintf(&s, "- %s: `%s`\n", b.benchmark.name, b.benchmark.version)
+	if b.zdelay == "" {
+		fmt.Fprintf(&s, "- Built with %s\n", runtime.Version())
+	}
+	return s.String()
+}
