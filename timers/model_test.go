@@ -57,9 +57,9 @@ func (m *model) mutate() {
 	}
 }
 
-func (m *model) advance(budget int, reenter bool) (done bool) {
+func (m *model) advance(budget int, reenter bool) {
 	fired := 0
-	done = m.wheel.Advance(m.clock, budget, func(id int) {
+	done := m.wheel.Advance(m.clock, budget, func(id int) {
 		i := slices.IndexFunc(m.pending, func(p modelTimer) bool { return p.id == id })
 		if i < 0 {
 			m.t.Fatalf("timer %d fired but is not pending", id)
@@ -82,7 +82,6 @@ func (m *model) advance(budget int, reenter bool) (done bool) {
 		m.t.Fatalf("done at %d, but Next is %d", m.clock, next)
 	}
 	m.check()
-	return done
 }
 
 func (m *model) check() {
