@@ -1,0 +1,169 @@
+package skiplist
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/zdelay/zdelay/internal/slab"
+)
+
+// MaxLen is the most entries that a List can hold.
+const MaxLen = min(math.MaxUint32, math.MaxInt)
+
+const (
+	// listBytes and levelBytes are the sizes of a List and of a level's header,
+	// near enough for Size.
+	listBytes  = 176
+	levelBytes = 64
+
+	// maxIdleBytes is what an empty list may keep for its next entries.
+	maxIdleBytes = 4096
+)
+
+// A List is an ordered collection of entries. Make one with [New].
+type List struct {
+	levels  []level // none until the first Insert
+	nodes   slab.Slab[node]
+	pages   pagePool
+	length  int
+	outside int      // bytes held by long members
+	coin    rand.PCG // draws the heights of towers
+	moved   func(member []byte, from, to uint32)
+}
+
+// New returns an empty list. Unless moved is nil, the list calls it for every
+// entry that goes from one node to another because nodes split or merge. It
+// must neither use the list nor keep member.
+func New(moved func(member []byte, from, to uint32)) *List {
+	l := &List{moved: moved}
+	l.coin.Seed(rand.Uint64(), rand.Uint64())
+	return l
+}
+
+// Len returns the number of entries.
+func (l *List) Len() int { return l.length }
+
+// Size returns about how many bytes the list holds, in constant time.
+func (l *List) Size() int {
+	size := listBytes + l.nodes.Size() + l.pages.size() + l.outside + cap(l.levels)*levelBytes
+	for h := range l.levels {
+		size += l.levels[h].Size()
+	}
+	return size
+}
+
+// edit returns a node whose entries are about to change. Every such change
+// starts here.
+func (l *List) edit(id uint32) *node { return l.nodes.At(id) }
+
+// Insert adds an entry and returns a cursor on it. It copies member, which must
+// not point into the list. The list must not hold the same entry already.
+// Insert panics if score is NaN or the list has [MaxLen] entries.
+func (l *List) Insert(score float64, member []byte) Cursor {
+	mustBeNumber(score)
+	if l.length == MaxLen {
+		panic("skiplist: list is full")
+	}
+	if len(l.levels) == 0 {
+		l.addLevel(l.nodes.Alloc())
+	}
+	id := l.locate(score, member)
+	n := l.edit(id)
+	i := n.search(score, member)
+	if n.len() == maxEntries {
+		id, i = l.split(id, i, score)
+		n = l.edit(id)
+	}
+	l.pages.reserve(n, slotSize+inlineSize(member))
+	n.insert(i, score, member)
+	l.outside += outsideSize(member)
+	l.addSpan(n.link, 1)
+	return l.cursor(id, i)
+}
+
+// Rescore gives the entry at c a new score, and returns a cursor on it. The
+// entry may end up in another node: the cursor tells of that, and the function
+// passed to [New] does not. Rescore panics if score is NaN.
+func (l *List) Rescore(c Cursor, score float64) Cursor {
+	mustBeNumber(score)
+	if l.staysInNode(c, score) {
+		return l.cursor(c.id, l.edit(c.id).reorder(int(c.index), score))
+	}
+	// Deleting may overwrite the page, but leaves a long member intact.
+	member := c.Member()
+	var scratch [longMember]byte
+	if len(member) < longMember {
+		member = scratch[:copy(scratch[:], member)]
+	}
+	l.Delete(c)
+	return l.Insert(score, member)
+}
+
+// staysInNode reports whether score is within the fences around c's node.
+func (l *List) staysInNode(c Cursor, score float64) bool {
+	k := l.base(c.node.link)
+	if score > c.Score() {
+		return score < k.fence
+	}
+	return c.node.link == head || score > l.base(k.prev).fence
+}
+
+// Delete removes the entry at c.
+func (l *List) Delete(c Cursor) {
+	if l.cut(c.id, int(c.index), int(c.index)+1) {
+		l.tidy(c.id)
+	}
+}
+
+// DeleteRange removes the entries with ranks in [start, end). It panics unless
+// 0 <= start <= end <= Len.
+func (l *List) DeleteRange(start, end int) {
+	l.mustBeRange(start, end)
+	if start == end {
+		return
+	}
+	c := l.At(start)
+	id, i := c.id, int(c.index)
+	for left := end - start; left > 0; i = 0 {
+		n := l.nodes.At(id)
+		next, count := l.base(l.base(n.link).next).node, min(left, n.len()-i)
+		l.cut(id, i, i+count)
+		id, left = next, left-count
+	}
+	// Merging waits until now so that no doomed entry is reported as moved.
+	if 0 < start && start < l.length {
+		l.tidy(l.At(start).id)
+		l.tidy(l.At(start - 1).id)
+	}
+}
+
+// cut removes the entries [start, end) of a node, and the node too if that
+// empties it. It reports whether the node has entries left.
+func (l *List) cut(id uint32, start, end int) bool {
+	n := l.edit(id)
+	l.outside -= n.remove(start, end)
+	l.addSpan(n.link, start-end)
+	switch {
+	case n.len() > 0:
+		return true
+	case l.length > 0:
+		l.dropNode(id)
+	case l.Size() > maxIdleBytes:
+		*l = List{coin: l.coin, moved: l.moved}
+	default:
+		n.low = int32(len(n.page))
+	}
+	return false
+}
+
+func mustBeNumber(score float64) {
+	if math.IsNaN(score) {
+		panic("skiplist: score is NaN")
+	}
+}
+
+func (l *List) mustBeRange(start, end int) {
+	if start < 0 || start > end || end > l.length {
+		panic("skiplist: rank out of range")
+	}
+}

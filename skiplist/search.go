@@ -1,0 +1,129 @@
+package skiplist
+
+import (
+	"bytes"
+	"math"
+)
+
+// Find returns a cursor on member if it is in the given node, which must be one
+// that the list now has. Otherwise the cursor is not valid.
+func (l *List) Find(node uint32, member []byte) Cursor {
+	n := l.nodes.At(node)
+	i := n.find(member)
+	if i < 0 {
+		return Cursor{}
+	}
+	return Cursor{list: l, node: n, id: node, index: int32(i)}
+}
+
+// Seek returns a cursor on the first entry that does not sort before
+// (score, member). If there is none, the cursor is not valid.
+func (l *List) Seek(score float64, member []byte) Cursor {
+	if l.length == 0 {
+		return Cursor{}
+	}
+	id := l.locate(score, member)
+	n := l.nodes.At(id)
+	if i := n.search(score, member); i < n.len() {
+		return l.cursor(id, i)
+	}
+	return l.firstAfter(n)
+}
+
+// locate returns the node in which (score, member) belongs. The fences steer
+// it, so it looks into other nodes only to settle a tie.
+func (l *List) locate(score float64, member []byte) uint32 {
+	last := l.tail()
+	if id := l.base(last).node; last == head || !l.nodes.At(id).startsAfter(score, member) {
+		return id
+	}
+	var k *link
+	id := uint32(head)
+	for h := len(l.levels) - 1; h >= 0; h-- {
+		links := &l.levels[h]
+		for k = links.At(id); score >= k.fence && k.next != head; {
+			next := links.At(k.next)
+			if score == k.fence && l.nodes.At(next.node).startsAfter(score, member) {
+				break
+			}
+			k = next
+		}
+		id = k.down
+	}
+	return k.node
+}
+
+// At returns a cursor on the entry with the given rank, counted from 0. If there
+// is none, the cursor is not valid. Ranks in the first and last nodes take
+// constant time.
+func (l *List) At(rank int) Cursor {
+	if rank < 0 || rank >= l.length {
+		return Cursor{}
+	}
+	if k := l.base(head); rank < int(k.span) {
+		return l.cursor(k.node, rank)
+	}
+	if k := l.base(l.tail()); l.length-rank <= int(k.span) {
+		return l.cursor(k.node, int(k.span)-(l.length-rank))
+	}
+	var k *link
+	id := uint32(head)
+	for h := len(l.levels) - 1; h >= 0; h-- {
+		links := &l.levels[h]
+		for k = links.At(id); rank >= int(k.span); k = links.At(k.next) {
+			rank -= int(k.span)
+		}
+		id = k.down
+	}
+	return l.cursor(k.node, rank)
+}
+
+// CountBelow returns how many entries have a score below the given one, or
+// equal to it if orEqual is set.
+func (l *List) CountBelow(score float64, orEqual bool) int {
+	if l.length == 0 || orEqual && math.IsInf(score, 1) {
+		return l.length
+	}
+	if orEqual {
+		score = math.Nextafter(score, math.Inf(1))
+	}
+	var k *link
+	id, count := uint32(head), 0
+	for h := len(l.levels) - 1; h >= 0; h-- {
+		links := &l.levels[h]
+		for k = links.At(id); k.fence < score; k = links.At(k.next) {
+			count += int(k.span)
+		}
+		id = k.down
+	}
+	return count + l.nodes.At(k.node).countBelow(score)
+}
+
+// CountBelowMember returns how many entries have a member below the given one,
+// or equal to it if orEqual is set. It is meant for lists whose scores are all
+// equal. For others it returns some number from 0 to Len.
+func (l *List) CountBelowMember(member []byte, orEqual bool) int {
+	if l.length == 0 {
+		return 0
+	}
+	var k *link
+	id, count := uint32(head), 0
+	for h := len(l.levels) - 1; h >= 0; h-- {
+		links := &l.levels[h]
+		for k = links.At(id); k.next != head; {
+			next := links.At(k.next)
+			if bytes.Compare(l.nodes.At(next.node).member(0), member) > 0 {
+				break
+			}
+			count += int(k.span)
+			k = next
+		}
+		id = k.down
+	}
+	n := l.nodes.At(k.node)
+	i := n.searchMembers(0, n.len(), member)
+	if orEqual && i < n.len() && bytes.Equal(n.member(i), member) {
+		i++
+	}
+	return count + i
+}

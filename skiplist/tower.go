@@ -1,0 +1,161 @@
+package skiplist
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/zdelay/zdelay/internal/slab"
+)
+
+const (
+	maxLevels = 32
+
+	// head is the index of the first link of every level. Levels are rings,
+	// so it is also what follows the last link.
+	head = 0
+)
+
+// A link is one storey of a node's tower. Two fill a cache line.
+type link struct {
+	fence      float64
+	next, prev uint32 // on this level
+	up         uint32 // the link that covers this one, on the level above
+	down       uint32 // the storey beneath
+	span       uint32
+	node       uint32
+}
+
+type level = slab.Slab[link]
+
+// base returns a link of level 0.
+func (l *List) base(id uint32) *link { return l.levels[0].At(id) }
+
+// tail returns the last link of level 0.
+func (l *List) tail() uint32 { return l.base(head).prev }
+
+// addLevel puts a level on top, whose head covers the whole list.
+func (l *List) addLevel(firstNode uint32) {
+	var top level
+	*top.At(top.Alloc()) = link{fence: math.Inf(1), span: uint32(l.length), node: firstNode}
+	l.levels = append(l.levels, top)
+}
+
+// towerGoesOn reports whether link id of level h has a storey above it.
+func (l *List) towerGoesOn(h int, id, up uint32) bool {
+	return h+1 < len(l.levels) && l.levels[h+1].At(up).down == id
+}
+
+// addSpan records that the node at a base link gained delta entries.
+func (l *List) addSpan(id uint32, delta int) {
+	l.length += delta
+	for h := range l.levels {
+		k := l.levels[h].At(id)
+		k.span += uint32(delta)
+		id = k.up
+	}
+}
+
+// rankOf returns how many entries precede the node at a base link. It climbs
+// to the head and compares nothing, so ties cost no more than distinct scores.
+func (l *List) rankOf(id uint32) int {
+	rank := 0
+	for h := range l.levels {
+		links := &l.levels[h]
+		k := links.At(id)
+		up, first := k.up, uint32(head)
+		if h+1 < len(l.levels) {
+			first = l.levels[h+1].At(up).down
+		}
+		for id != first {
+			id = k.prev
+			k = links.At(id)
+			rank += int(k.span)
+		}
+		id = up
+	}
+	return rank
+}
+
+// seat makes the tower on a base link hold the given node.
+func (l *List) seat(id, node uint32) {
+	l.nodes.At(node).link = id
+	for h := 0; ; h++ {
+		k := l.levels[h].At(id)
+		k.node = node
+		if !l.towerGoesOn(h, id, k.up) {
+			return
+		}
+		id = k.up
+	}
+}
+
+// addTower builds a tower for node after the base link left, whose span must
+// still count the node's entries. fence separates the two.
+func (l *List) addTower(left, node uint32, fence float64) {
+	height := min(1+bits.TrailingZeros64(l.coin.Uint64())/2, len(l.levels)+1, maxLevels)
+	if height > len(l.levels) {
+		l.addLevel(l.base(head).node)
+	}
+	n := l.nodes.At(node)
+	var below uint32
+	for h := range height {
+		links := &l.levels[h]
+		id := links.Alloc()
+		span := uint32(n.count)
+		if h == 0 {
+			n.link = id
+		} else {
+			span = reparent(&l.levels[h-1], below, left, id)
+		}
+		prev := links.At(left)
+		*links.At(id) = link{
+			fence: prev.fence, next: prev.next, prev: left,
+			up: prev.up, down: below, span: span, node: node,
+		}
+		links.At(prev.next).prev = id
+		prev.fence, prev.next = fence, id
+		prev.span -= span
+		left, below = prev.up, id
+	}
+}
+
+// removeTower takes down the tower on a base link other than the head. On each
+// level, what it covered falls to the link before it.
+func (l *List) removeTower(id uint32) {
+	var orphans uint32
+	for h := 0; ; h++ {
+		links := &l.levels[h]
+		gone := *links.At(id)
+		prev := links.At(gone.prev)
+		prev.fence, prev.next = gone.fence, gone.next
+		prev.span += gone.span
+		links.At(gone.next).prev = gone.prev
+		links.Free(id)
+		if h > 0 {
+			reparent(&l.levels[h-1], orphans, id, gone.prev)
+		}
+		if !l.towerGoesOn(h, id, gone.up) {
+			break
+		}
+		id, orphans = gone.up, gone.next
+	}
+	for top := len(l.levels) - 1; top > 0 && l.levels[top].Len() == 1; top-- {
+		l.levels[top] = level{}
+		l.levels = l.levels[:top]
+	}
+}
+
+// reparent hands the run of links that starts at id and is covered by from over
+// to the link to. It returns the sum of their spans.
+func reparent(links *level, id, from, to uint32) (span uint32) {
+	for id != head {
+		k := links.At(id)
+		if k.up != from {
+			break
+		}
+		k.up = to
+		span += k.span
+		id = k.next
+	}
+	return span
+}

@@ -1,0 +1,117 @@
+package zset
+
+import (
+	"github.com/zdelay/zdelay/internal/dict"
+	"github.com/zdelay/zdelay/skiplist"
+)
+
+const (
+	largeBytes = 64
+
+	// noNode is a number that no node has.
+	noNode = 1 << 31
+)
+
+// large is the encoding of a set that has outgrown its limits.
+type large struct {
+	list  *skiplist.List
+	nodes dict.Dict // from a member's hash to its node in list
+}
+
+func newLarge() *large {
+	z := new(large)
+	z.list = skiplist.New(func(member []byte, from, to uint32) {
+		z.nodes.Replace(z.nodes.Hash(member), from, to)
+	})
+	return z
+}
+
+func (z *large) size() int { return largeBytes + z.list.Size() + z.nodes.Size() }
+
+// seek advances p to the pair that leads to member, and returns its entry.
+func (z *large) seek(p *dict.Probe, member []byte) skiplist.Cursor {
+	for p.Next() {
+		if c := z.list.Find(p.Ref(), member); c.Valid() {
+			return c
+		}
+	}
+	return skiplist.Cursor{}
+}
+
+func (z *large) find(member []byte) skiplist.Cursor {
+	p := z.nodes.Probe(z.nodes.Hash(member))
+	return z.seek(&p, member)
+}
+
+func (z *large) add(member []byte, score float64, how Condition) (final float64, o Outcome) {
+	hash := z.nodes.Hash(member)
+	p := z.nodes.Probe(hash)
+	c := z.seek(&p, member)
+	if !c.Valid() {
+		if final, o = how.onAbsent(score); o == Added {
+			z.nodes.Insert(hash, z.list.Insert(score, member).Node())
+		}
+		return final, o
+	}
+	if final, o = how.onPresent(c.Score(), score); o == Updated {
+		// Rescore may move another member with the same hash. Park this pair,
+		// lest it be taken for that one's.
+		p.Set(noNode)
+		p.Set(z.list.Rescore(c, final).Node())
+	}
+	return final, o
+}
+
+// insert adds a member that is known to be absent.
+func (z *large) insert(member []byte, score float64) {
+	z.nodes.Insert(z.nodes.Hash(member), z.list.Insert(score, member).Node())
+}
+
+func (z *large) remove(member []byte) bool {
+	p := z.nodes.Probe(z.nodes.Hash(member))
+	c := z.seek(&p, member)
+	if !c.Valid() {
+		return false
+	}
+	p.Delete()
+	z.list.Delete(c)
+	return true
+}
+
+func (z *large) removeRange(start, end int) {
+	c := z.list.At(start)
+	for range end - start {
+		z.nodes.Remove(z.nodes.Hash(c.Member()), c.Node())
+		c = c.Next()
+	}
+	z.list.DeleteRange(start, end)
+}
+
+// scan walks the table and finds the member of each pair by hashing those in its
+// node. Equal pairs stand for different members, so the nth gets the nth match.
+func (z *large) scan(cursor uint64, count int, visit func([]byte, float64)) uint64 {
+	var runHash uint32
+	run := make([]uint32, 0, 4) // the nodes met so far under runHash
+	return z.nodes.Scan(cursor, count, func(hash, node uint32) {
+		if hash != runHash {
+			runHash, run = hash, run[:0]
+		}
+		skip := 0
+		for _, met := range run {
+			if met == node {
+				skip++
+			}
+		}
+		run = append(run, node)
+		for member, score := range z.list.InNode(node) {
+			if z.nodes.Hash(member) != hash {
+				continue
+			}
+			if skip == 0 {
+				visit(member, score)
+				return
+			}
+			skip--
+		}
+	})
+}
