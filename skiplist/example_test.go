@@ -1,0 +1,60 @@
+package skiplist_test
+
+import (
+	"fmt"
+
+	"github.com/zdelay/zdelay/skiplist"
+)
+
+// With deadlines as scores, a list is a delay queue.
+func Example() {
+	jobs := skiplist.New(nil)
+	jobs.Insert(1500, []byte("send receipt"))
+	jobs.Insert(9000, []byte("ask for review"))
+	jobs.Insert(1200, []byte("charge card"))
+
+	const now = 2000
+	due := jobs.CountBelow(now, true)
+	for job, deadline := range jobs.Ascend(0, due) {
+		fmt.Printf("%v %s\n", deadline, job)
+	}
+	jobs.DeleteRange(0, due)
+	fmt.Println("next at", jobs.At(0).Score())
+	// Output:
+	// 1200 charge card
+	// 1500 send receipt
+	// next at 9000
+}
+
+// An index of node numbers finds an entry without knowing its score.
+func ExampleList_Find() {
+	nodes := map[string]uint32{}
+	list := skiplist.New(func(member []byte, _, to uint32) { nodes[string(member)] = to })
+	for i := range 1000 {
+		name := fmt.Sprint("player", i)
+		nodes[name] = list.Insert(float64(i*7%1000), []byte(name)).Node()
+	}
+
+	c := list.Find(nodes["player6"], []byte("player6"))
+	fmt.Println(c.Score(), c.Rank())
+
+	c = list.Rescore(c, 5000)
+	nodes["player6"] = c.Node()
+	fmt.Println(c.Score(), c.Rank())
+	// Output:
+	// 42 42
+	// 5000 999
+}
+
+func ExampleList_Seek() {
+	list := skiplist.New(nil)
+	for i, name := range []string{"ant", "bee", "cat"} {
+		list.Insert(float64(10*i), []byte(name))
+	}
+	for c := list.Seek(5, nil); c.Valid(); c = c.Next() {
+		fmt.Printf("%s %v\n", c.Member(), c.Score())
+	}
+	// Output:
+	// bee 10
+	// cat 20
+}
