@@ -1,0 +1,63 @@
+package command
+
+import (
+	"strconv"
+
+	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/resp"
+)
+
+// Call is one command being run: all that a handler may see.
+type Call struct {
+	Spec *Spec
+	// Args are the command's words, name first. They alias the read buffer, and
+	// are gone when the handler returns.
+	Args     [][]byte
+	Config   *config.Config
+	Keyspace *keyspace.Keyspace
+	DB       *keyspace.DB
+	Reply    *resp.Writer
+
+	// MayWait says that the handler may set Wait instead of replying.
+	MayWait bool
+	Wait    Wait
+}
+
+func (c *Call) resp3() bool { return c.Reply.Protocol() == 3 }
+
+// OK writes the usual reply of a command that has nothing to return.
+func (c *Call) OK() error {
+	c.Reply.Simple("OK")
+	return nil
+}
+
+// Int writes an integer reply.
+func (c *Call) Int(n int) error {
+	c.Reply.Int(int64(n))
+	return nil
+}
+
+// Bool writes 1 or 0.
+func (c *Call) Bool(b bool) error {
+	if b {
+		return c.Int(1)
+	}
+	return c.Int(0)
+}
+
+// Null writes a null bulk string.
+func (c *Call) Null() error {
+	c.Reply.Null()
+	return nil
+}
+
+func (c *Call) emptyArray() error {
+	c.Reply.Array(0)
+	return nil
+}
+
+func (c *Call) bulkInt(n int64) {
+	var digits [20]byte
+	c.Reply.Bulk(strconv.AppendInt(digits[:0], n, 10))
+}

@@ -1,0 +1,163 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/zdelay/zdelay/internal/dict"
+	"github.com/zdelay/zdelay/internal/keyspace"
+)
+
+type setOperation uint8
+
+const (
+	union setOperation = iota
+	intersection
+	difference
+)
+
+// A source is one input of a set operation.
+type source struct {
+	set    keyspace.SortedSet
+	weight float64
+}
+
+// A scoredMember aliases the source that it came from.
+type scoredMember struct {
+	member []byte
+	score  float64
+}
+
+type scoredMembers []scoredMember
+
+func (ms scoredMembers) all(yield func([]byte, float64) bool) {
+	for _, m := range ms {
+		if !yield(m.member, m.score) {
+			return
+		}
+	}
+}
+
+// aggregate is how the scores of one member in several sources become one.
+type aggregate uint8
+
+const (
+	aggregateSum aggregate = iota
+	aggregateMin
+	aggregateMax
+	aggregateCount // the sum of the weights
+)
+
+// weigh returns what a score in s contributes.
+func (a aggregate) weigh(s *source, score float64) float64 {
+	if a == aggregateCount {
+		return s.weight
+	}
+	return float64(s.weight * score) // the conversion forbids a fused multiply-add
+}
+
+func (a aggregate) merge(total, score float64) float64 {
+	switch {
+	case a == aggregateSum || a == aggregateCount:
+		return zeroIfNaN(total + score)
+	case a == aggregateMin && score < total, a == aggregateMax && score > total:
+		return score
+	default:
+		return total
+	}
+}
+
+// zeroIfNaN gives inf - inf and 0 × inf the value that they have in Redis.
+func zeroIfNaN(f float64) float64 {
+	if math.IsNaN(f) {
+		return 0
+	}
+	return f
+}
+
+// compute returns the result of op in sorted-set order.
+func (comb *combination) compute(op setOperation) (result scoredMembers) {
+	switch op {
+	case union:
+		result = comb.union()
+	case intersection:
+		for member, score := range comb.common {
+			result = append(result, scoredMember{member, score})
+		}
+	case difference:
+		return comb.difference()
+	}
+	slices.SortFunc(result, func(a, b scoredMember) int {
+		if a.score != b.score {
+			return cmp.Compare(a.score, b.score)
+		}
+		return bytes.Compare(a.member, b.member)
+	})
+	return result
+}
+
+// smallestFirst puts the sources in the order in which Redis adds their scores,
+// which shows in the last digit of a sum.
+func (comb *combination) smallestFirst() {
+	slices.SortStableFunc(comb.sources, func(a, b source) int { return a.set.Len() - b.set.Len() })
+}
+
+func (comb *combination) union() scoredMembers {
+	comb.smallestFirst()
+	result := make(scoredMembers, 0, comb.sources[len(comb.sources)-1].set.Len())
+	var index dict.Dict
+	for i := range comb.sources {
+		s := &comb.sources[i]
+	members:
+		for member, score := range s.set.Ascend(0, s.set.Len()) {
+			score = zeroIfNaN(comb.aggregate.weigh(s, score))
+			hash := index.Hash(member)
+			for p := index.Probe(hash); p.Next(); {
+				if m := &result[p.Ref()]; bytes.Equal(m.member, member) {
+					m.score = comb.aggregate.merge(m.score, score)
+					continue members
+				}
+			}
+			index.Insert(hash, uint32(len(result)))
+			result = append(result, scoredMember{member, score})
+		}
+	}
+	return result
+}
+
+// common yields the members of the intersection, in no order.
+func (comb *combination) common(yield func([]byte, float64) bool) {
+	comb.smallestFirst()
+	first, others := &comb.sources[0], comb.sources[1:]
+members:
+	for member, score := range first.set.Ascend(0, first.set.Len()) {
+		total := zeroIfNaN(comb.aggregate.weigh(first, score))
+		for i := range others {
+			score, ok := others[i].set.Score(member)
+			if !ok {
+				continue members
+			}
+			total = comb.aggregate.merge(total, comb.aggregate.weigh(&others[i], score))
+		}
+		if !yield(member, total) {
+			return
+		}
+	}
+}
+
+func (comb *combination) difference() (result scoredMembers) {
+	first := &comb.sources[0].set
+	others := slices.DeleteFunc(comb.sources[1:], func(s source) bool { return !s.set.Exists() })
+members:
+	for member, score := range first.Ascend(0, first.Len()) {
+		for i := range others {
+			if _, ok := others[i].set.Score(member); ok {
+				continue members
+			}
+		}
+		result = append(result, scoredMember{member, score})
+	}
+	return result
+}

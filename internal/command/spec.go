@@ -1,0 +1,142 @@
+// Package command holds the command table, and the handlers of the commands
+// that work on data.
+//
+// A [Spec] is the one declaration of a command: dispatch, COMMAND, HELP and the
+// command reference are all made from it. A handler checks everything before it
+// changes anything, and either writes one reply or returns an error, never both.
+package command
+
+// A Handler runs a command. The text of its error is the reply.
+type Handler func(c *Call) error
+
+// Spec declares a command.
+type Spec struct {
+	Name string // lower case; the table turns a subcommand's into "parent|name"
+	// Arity counts the words of the command with its name. -n means n or more.
+	Arity int
+	Flags Flags
+	ACL   Categories // beyond those that follow from the flags and the family
+	Keys  []KeySpec
+	Tips  string // hints for proxies and cluster clients, separated by spaces
+	// Syntax gives the arguments, in the notation that parseSyntax describes.
+	Syntax  string
+	Summary string
+	Run     Handler
+	// Subcommands are chosen by the first argument. Run, if there is one, then
+	// serves only the command with no arguments.
+	Subcommands []Spec
+
+	// Set by the table.
+	ID     int // dense, for keeping figures per command in a slice
+	Group  string
+	nested bool // it has subcommands, or is one
+}
+
+// Family is a group of related commands.
+type Family struct {
+	Group    string // as in COMMAND DOCS
+	ACL      Categories
+	Commands []Spec
+}
+
+// Accepts reports whether a command of n words satisfies the arity.
+func (s *Spec) Accepts(n int) bool {
+	return n == s.Arity || s.Arity < 0 && n >= -s.Arity
+}
+
+// Matches is a cheap test of whether args are a well-formed use of s. It says
+// no for all commands with subcommands, which only [Table.Resolve] tells apart.
+func (s *Spec) Matches(args [][]byte) bool {
+	return !s.nested && Is(args[0], s.Name) && s.Accepts(len(args))
+}
+
+// Flags say how a command behaves. They are Redis's, in Redis's order.
+type Flags uint32
+
+// The flags.
+const (
+	Write Flags = 1 << iota
+	ReadOnly
+	DenyOOM
+	Admin
+	PubSub
+	NoScript
+	Blocking
+	Loading
+	Stale
+	SkipMonitor
+	SkipSlowlog
+	Fast
+	NoAuth
+	NoMandatoryKeys
+	NoAsyncLoading
+	NoMulti
+	MovableKeys // set by the table
+	AllowBusy
+
+	// Immediate commands run at once inside MULTI. COMMAND does not show it.
+	Immediate
+)
+
+const flagNames = "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor " +
+	"skip_slowlog fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy"
+
+// Categories are ACL categories, in Redis's order.
+type Categories uint32
+
+// The categories.
+const (
+	CatKeyspace Categories = 1 << iota
+	CatRead
+	CatWrite
+	CatSet
+	CatSortedSet
+	CatList
+	CatHash
+	CatString
+	CatBitmap
+	CatHyperLogLog
+	CatGeo
+	CatStream
+	CatPubSub
+	CatAdmin
+	CatFast
+	CatSlow
+	CatBlocking
+	CatDangerous
+	CatConnection
+	CatTransaction
+	CatScripting
+)
+
+const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @hyperloglog " +
+	"@geo @stream @pubsub @admin @fast @slow @blocking @dangerous @connection @transaction @scripting"
+
+// categories returns those that the flags imply.
+func (f Flags) categories() Categories {
+	implied := CatSlow
+	if f&Fast != 0 {
+		implied = CatFast
+	}
+	for flag, categories := range map[Flags]Categories{
+		Write:    CatWrite,
+		ReadOnly: CatRead,
+		Admin:    CatAdmin | CatDangerous,
+		PubSub:   CatPubSub,
+		Blocking: CatBlocking,
+	} {
+		if f&flag != 0 {
+			implied |= categories
+		}
+	}
+	return implied
+}
+
+// Tips that several commands share.
+const (
+	TipRandom       = "nondeterministic_output"
+	TipUnordered    = "nondeterministic_output_order"
+	TipEveryNode    = "request_policy:all_nodes response_policy:all_succeeded"
+	TipEveryShard   = "request_policy:all_shards response_policy:all_succeeded"
+	tipSumOverShard = "request_policy:multi_shard response_policy:agg_sum"
+)

@@ -1,0 +1,110 @@
+package command
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Table is the set of commands that a server knows.
+type Table struct {
+	commands []*Spec // without subcommands, in order of declaration
+	all      []*Spec // with them, indexed by ID
+	byName   map[string]*Spec
+}
+
+// NewTable returns a table of this package's commands, and those of more.
+func NewTable(more ...Family) *Table {
+	t := &Table{byName: make(map[string]*Spec)}
+	families := []Family{sortedSetFamily(), keyFamily(), stringFamily(), databaseFamily()}
+	for _, family := range append(append(families, more...), t.introspectionFamily()) {
+		for i := range family.Commands {
+			t.commands = append(t.commands, &family.Commands[i])
+			t.add(&family.Commands[i], family)
+		}
+	}
+	return t
+}
+
+// add fills in what follows from a declaration, and indexes it.
+func (t *Table) add(s *Spec, family Family) {
+	s.ID, s.Group = len(t.all), family.Group
+	t.all = append(t.all, s)
+	t.byName[s.Name] = s
+	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.Counted }) {
+		s.Flags |= MovableKeys
+	}
+	if s.Run != nil {
+		s.ACL |= family.ACL
+	}
+	s.ACL |= s.Flags.categories()
+
+	if s.Subcommands != nil {
+		s.Subcommands = append(s.Subcommands, helpSpec(s))
+	}
+	for i := range s.Subcommands {
+		sub := &s.Subcommands[i]
+		sub.Name = s.Name + "|" + sub.Name
+		s.nested, sub.nested = true, true
+		t.add(sub, family)
+	}
+}
+
+// All returns every command and subcommand, indexed by ID.
+func (t *Table) All() []*Spec { return t.all }
+
+// Find returns the command with the given full name, in any case, or nil.
+func (t *Table) Find(name []byte) *Spec {
+	var lower [32]byte
+	if len(name) > len(lower) {
+		return nil
+	}
+	for i, b := range name {
+		lower[i] = toLower(b)
+	}
+	return t.byName[string(lower[:len(name)])]
+}
+
+// Resolve returns the command or subcommand that args name. If only the arity is
+// wrong it returns that command along with the error.
+func (t *Table) Resolve(args [][]byte) (*Spec, error) {
+	s := t.Find(args[0])
+	if s == nil || bytes.IndexByte(args[0], '|') >= 0 {
+		return nil, unknownCommand(args)
+	}
+	if s.Subcommands != nil && len(args) > 1 {
+		parent := s
+		if s = parent.subcommand(args[1]); s == nil {
+			return nil, Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quoted(args[1], quotedLimit), strings.ToUpper(parent.Name))
+		}
+	}
+	if !s.Accepts(len(args)) {
+		return s, ArityError(s.Name)
+	}
+	return s, nil
+}
+
+func (s *Spec) subcommand(name []byte) *Spec {
+	for i := range s.Subcommands {
+		if sub := &s.Subcommands[i]; Is(name, sub.Name[len(s.Name)+1:]) {
+			return sub
+		}
+	}
+	return nil
+}
+
+func unknownCommand(args [][]byte) error {
+	text := fmt.Sprintf("ERR unknown command '%s'", Quoted(args[0], quotedLimit))
+	if len(args) == 1 {
+		return Error(text)
+	}
+	var shown []byte
+	for _, arg := range args[1:] {
+		if len(shown) >= quotedLimit {
+			break
+		}
+		shown = fmt.Appendf(shown, "'%s' ", Quoted(arg, quotedLimit-len(shown)))
+	}
+	return Error(text + ", with args beginning with: " + string(shown))
+}

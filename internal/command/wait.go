@@ -1,0 +1,74 @@
+package command
+
+import (
+	"math"
+
+	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/number"
+	"github.com/zdelay/zdelay/resp"
+)
+
+// Wait is what a blocking command leaves in place of a reply. The engine runs
+// the command again once one of the keys meets the condition.
+type Wait struct {
+	Keys    [][]byte // nil if the command did not wait
+	For     Condition
+	Timeout int64 // microseconds; 0 waits for ever
+	// GiveUp writes the reply for when the time runs out.
+	GiveUp func(*resp.Writer)
+}
+
+// Condition is a state of a key that commands wait for.
+type Condition uint8
+
+// The conditions.
+const (
+	HasMembers Condition = iota
+)
+
+// The times at which a condition holds, other than a Unix millisecond.
+const (
+	Already = math.MinInt64
+	Never   = math.MaxInt64
+)
+
+// ReadyAt returns the Unix millisecond from which key meets the condition, if
+// nothing changes it.
+func (cond Condition) ReadyAt(db *keyspace.DB, key []byte) int64 {
+	if z, err := db.SortedSet(key); cond == HasMembers && err == nil && z.Exists() {
+		return Already
+	}
+	return Never
+}
+
+// wait blocks the command, or gives up at once where it may not block.
+func (c *Call) wait(w Wait) error {
+	if c.MayWait {
+		c.Wait = w
+	} else {
+		w.GiveUp(c.Reply)
+	}
+	return nil
+}
+
+// longestTimeout, of more than a hundred thousand years, keeps sums of
+// microseconds from overflowing.
+const longestTimeout = math.MaxInt64 / 2
+
+// parseTimeout reads a timeout in seconds, and returns it in microseconds.
+func (c *Call) parseTimeout(arg []byte) (int64, error) {
+	long, ok := number.ParseLong(arg)
+	if !ok {
+		return 0, Error("ERR timeout is not a float or out of range")
+	}
+	switch seconds := long.Float64(); {
+	case seconds*1e3 >= float64(math.MaxInt64-c.Keyspace.Now()):
+		return 0, Error("ERR timeout is out of range")
+	case seconds*1e3 <= -1:
+		return 0, Error("ERR timeout is negative")
+	case seconds <= 0: // Redis rounds up to a millisecond before it looks at the sign
+		return 0, nil
+	default:
+		return int64(min(max(math.Round(seconds*1e6), 1), longestTimeout)), nil
+	}
+}

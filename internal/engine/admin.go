@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/internal/keyspace"
+)
+
+func (e *Engine) serverFamily() command.Family {
+	const (
+		anyTime = command.Loading | command.Stale
+		admin   = anyTime | command.Admin | command.NoScript
+	)
+	return command.Family{Group: "server", Commands: []command.Spec{
+		{
+			Name: "info", Arity: -1, Flags: anyTime, ACL: command.CatDangerous, Run: e.info,
+			Tips:    command.TipRandom + " request_policy:all_shards response_policy:special",
+			Syntax:  "[section ...]",
+			Summary: "Reports on the server.",
+		}, {
+			Name: "config", Arity: -2, Summary: "Reads and changes settings.",
+			Subcommands: []command.Spec{
+				{
+					Name: "get", Arity: -3, Flags: admin, Run: configGet,
+					Syntax:  "pattern [pattern ...]",
+					Summary: "Gives the settings whose names match.",
+				}, {
+					Name: "set", Arity: -4, Flags: admin, Tips: command.TipEveryNode, Run: e.configSet,
+					Syntax:  "setting value [setting value ...]",
+					Summary: "Changes all of the given settings, or none.",
+				}, {
+					Name: "resetstat", Arity: 2, Flags: admin, Tips: command.TipEveryNode, Run: e.configResetStat,
+					Summary: "Sets the counters of INFO back to zero.",
+				},
+			},
+		}, {
+			Name: "shutdown", Arity: -1, Flags: admin | command.NoMulti | command.AllowBusy, Run: e.shutdown,
+			Syntax:  "[NOSAVE] [NOW] [FORCE] [ABORT]",
+			Summary: "Finishes the replies under way, and stops the server.",
+		},
+	}}
+}
+
+func configGet(call *command.Call) error {
+	pairs := call.Config.Get(call.Args[2:])
+	call.Reply.Map(len(pairs))
+	for _, pair := range pairs {
+		call.Reply.BulkString(pair.Name)
+		call.Reply.BulkString(pair.Value)
+	}
+	return nil
+}
+
+func (e *Engine) configSet(call *command.Call) error {
+	if len(call.Args)%2 != 0 {
+		return command.ErrSyntax
+	}
+	if err := e.config.Set(call.Args[2:]); err != nil {
+		return err
+	}
+	e.host.ConfigChanged()
+	return call.OK()
+}
+
+func (e *Engine) configResetStat(call *command.Call) error {
+	facts := e.host.Facts()
+	e.stats = stats{netInputBefore: facts.NetInputBytes, netOutputBefore: facts.NetOutputBytes}
+	e.keys.Stats = keyspace.Stats{}
+	return call.OK()
+}
+
+func (e *Engine) shutdown(call *command.Call) error {
+	var save, noSave, abort, others bool
+	for _, arg := range call.Args[1:] {
+		switch {
+		case command.Is(arg, "save"):
+			save = true
+		case command.Is(arg, "nosave"):
+			noSave = true
+		case command.Is(arg, "abort"):
+			abort = true
+		case command.Is(arg, "now"), command.Is(arg, "force"): // nothing delays or prevents a shutdown
+			others = true
+		default:
+			return command.ErrSyntax
+		}
+	}
+	switch {
+	case save && noSave, abort && (save || noSave || others):
+		return command.ErrSyntax
+	case abort:
+		return command.Error("ERR No shutdown in progress.")
+	case save:
+		return command.Error("ERR SHUTDOWN SAVE is not possible: this server keeps its data in memory only")
+	}
+	e.dismiss(e.current, Closing)
+	e.host.Shutdown()
+	return nil
+}

@@ -1,0 +1,67 @@
+package engine
+
+import "github.com/zdelay/zdelay/internal/command"
+
+// block suspends a client whose command has just left a wait.
+func (e *Engine) block(c *Client, spec *command.Spec, args [][]byte) {
+	wait := &e.call.Wait
+	e.waits.enter(&waiter{client: c, spec: spec, args: cloneArgs(args), giveUp: wait.GiveUp}, wait, e.now.Mono)
+	c.state = Blocked
+}
+
+// serveWaiters goes through the marked keys, to which serving may add.
+func (e *Engine) serveWaiters() {
+	if len(e.waits.marked) == 0 {
+		return
+	}
+	for i := 0; i < len(e.waits.marked); i++ {
+		k := e.waits.marked[i]
+		e.serveKey(k)
+		k.marked = false
+	}
+	clear(e.waits.marked)
+	e.waits.marked = e.waits.marked[:0]
+}
+
+// serveKey runs the commands that wait on k for as long as it has something for
+// them, and sets its timer for the rest.
+func (e *Engine) serveKey(k *awaitedKey) {
+	now := e.keys.Now()
+	for {
+		w, due := k.next(now)
+		if w == nil {
+			e.waits.setDue(k, due)
+			return
+		}
+		start := e.beginReply(w.client)
+		if e.run(w.client, w.spec, w.args, true) {
+			// It got nothing after all. It keeps its place, and the other
+			// clients get a turn before it tries again.
+			_, due = k.next(now)
+			e.waits.setDue(k, due)
+			return
+		}
+		e.unblock(w, start)
+	}
+}
+
+// timeOut is called by the wheel, which has already forgotten the timer.
+func (e *Engine) timeOut(w *waiter) {
+	w.timeout = 0
+	e.giveUp(w)
+}
+
+func (e *Engine) giveUp(w *waiter) {
+	start := e.beginReply(w.client)
+	w.giveUp(&w.client.reply)
+	e.unblock(w, start)
+}
+
+// unblock resumes a client whose reply has been written from start on.
+func (e *Engine) unblock(w *waiter, start int) {
+	c := w.client
+	e.waits.leave(w)
+	c.state, c.activeAt = Ready, e.now.Mono
+	e.endReply(c, start)
+	c.link.Wake()
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"bytes"
+
+	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/resp"
+)
+
+// Link is a client's connection. Its methods are called with the caller's lock
+// held, and must not block.
+type Link interface {
+	// Wake says that the client got replies, or changed its State, other than
+	// by a command of its own.
+	Wake()
+	Facts() LinkFacts
+}
+
+// LinkFacts are what CLIENT LIST reports of a connection.
+type LinkFacts struct {
+	Addr, LocalAddr                    string
+	FD                                 int
+	Unix                               bool
+	InputBytes, InputFree, OutputBytes int
+}
+
+// State says what a connection should do next.
+type State uint8
+
+// The states.
+const (
+	Ready   State = iota // execute its next command
+	Blocked              // keep reading, so as to see it go, but execute nothing
+	Closing              // write the replies that it is owed, then close
+	Dropped              // close now
+)
+
+// Client is the engine's side of one connection.
+type Client struct {
+	id    int64
+	link  Link
+	state State
+	db    *keyspace.DB
+	last  *command.Spec // its latest command, which is likely to be its next
+
+	reply     resp.Writer
+	replyMode replyMode
+	unsent    int
+	overSoft  bool  // its output is past the soft limit,
+	softSince int64 // and has been since this monotonic time
+
+	tx     transaction
+	waiter *waiter
+
+	name, libName, libVersion string
+	connectedAt, activeAt     int64 // monotonic
+	commands                  int64
+}
+
+// replyMode is the setting of CLIENT REPLY.
+type replyMode uint8
+
+const (
+	replyOn replyMode = iota
+	replyOff
+	replySkipNext
+	replySkip
+)
+
+// Connect registers a new connection.
+func (e *Engine) Connect(link Link) *Client {
+	e.lastID++
+	c := &Client{id: e.lastID, link: link, db: e.keys.DB(0), connectedAt: e.now.Mono, activeAt: e.now.Mono}
+	e.clients[c.id] = c
+	e.stats.connections++
+	return c
+}
+
+// Disconnect forgets a client. It may be called more than once.
+func (e *Engine) Disconnect(c *Client) { e.dismiss(c, Dropped) }
+
+// dismiss takes a client out of everything, so that it is handed nothing more.
+func (e *Engine) dismiss(c *Client, state State) {
+	if c.waiter != nil {
+		e.waits.leave(c.waiter)
+	}
+	e.endTransaction(c)
+	delete(e.clients, c.id)
+	c.state = max(c.state, state)
+}
+
+// State returns what the connection should do next.
+func (c *Client) State() State { return c.state }
+
+// TakeReplies hands over the replies so far. Later ones are written into spare,
+// which may be nil.
+func (c *Client) TakeReplies(spare []byte) []byte { return c.reply.Swap(spare) }
+
+// ReplyBytes returns the size of the replies not yet taken.
+func (c *Client) ReplyBytes() int { return c.reply.Len() }
+
+// SetUnsent gives the size of the replies that were taken but not yet written,
+// which count against the output limit.
+func (c *Client) SetUnsent(n int) { c.unsent = n }
+
+// beginReply bounds what the client's next reply may take, and returns where it
+// will start.
+func (e *Engine) beginReply(c *Client) (start int) {
+	limit := e.config.OutputLimits.Normal.Hard
+	if limit > 0 {
+		limit = max(limit-c.unsent, 1)
+	}
+	c.reply.SetLimit(limit)
+	return c.reply.Len()
+}
+
+// endReply applies CLIENT REPLY and the output limits to the reply from start on.
+func (e *Engine) endReply(c *Client, start int) {
+	if c.replyMode != replyOn {
+		c.reply.Truncate(start)
+		switch c.replyMode {
+		case replySkipNext:
+			c.replyMode = replySkip
+		case replySkip:
+			c.replyMode = replyOn
+		}
+	}
+	if c.reply.Overflowed() || e.overSoftLimit(c) {
+		c.reply.Truncate(0)
+		e.stats.outputLimitDrops++
+		e.dismiss(c, Dropped)
+	}
+}
+
+func (e *Engine) overSoftLimit(c *Client) bool {
+	limit := &e.config.OutputLimits.Normal
+	if limit.Soft == 0 || c.unsent+c.reply.Len() < limit.Soft {
+		c.overSoft = false
+		return false
+	}
+	if !c.overSoft {
+		c.overSoft, c.softSince = true, e.now.Mono
+	}
+	return (e.now.Mono-c.softSince)/1e6 > int64(limit.SoftSeconds)
+}
+
+// cloneArgs copies args out of the read buffer, in two allocations.
+func cloneArgs(args [][]byte) [][]byte {
+	text := bytes.Join(args, nil)
+	if text == nil {
+		text = []byte{}
+	}
+	clone := make([][]byte, len(args))
+	for i, arg := range args {
+		clone[i], text = text[:len(arg):len(arg)], text[len(arg):]
+	}
+	return clone
+}

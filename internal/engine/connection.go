@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"bytes"
+
+	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/internal/number"
+)
+
+// redisVersion is the version that zdelay claims. Clients choose commands by it.
+const redisVersion = "7.2.4"
+
+// defaultUser is the only user. It has no password.
+const defaultUser = "default"
+
+func (e *Engine) connectionFamily() command.Family {
+	const (
+		anyTime   = command.Loading | command.Stale | command.Fast
+		handshake = anyTime | command.NoScript | command.NoAuth | command.AllowBusy
+	)
+	return command.Family{Group: "connection", ACL: command.CatConnection, Commands: []command.Spec{
+		{
+			Name: "hello", Arity: -1, Flags: handshake, Run: e.hello,
+			Syntax:  "[protover [AUTH username password] [SETNAME name]]",
+			Summary: "Chooses RESP2 or RESP3, and describes the server.",
+		}, {
+			Name: "auth", Arity: -2, Flags: handshake, Run: e.auth,
+			Syntax:  "[username] password",
+			Summary: "Logs in.",
+		}, {
+			Name: "ping", Arity: -1, Flags: command.Fast, Tips: command.TipEveryShard, Run: ping,
+			Syntax:  "[message]",
+			Summary: "Answers PONG, or the message.",
+		}, {
+			Name: "echo", Arity: 2, Flags: anyTime, Run: ping,
+			Syntax:  "message",
+			Summary: "Answers the message.",
+		}, {
+			Name: "select", Arity: 2, Flags: anyTime, Run: e.selectDB,
+			Syntax:  "index",
+			Summary: "Switches to another database.",
+		}, {
+			Name: "quit", Arity: -1, Flags: handshake | command.Immediate, Run: e.quit,
+			Summary: "Closes the connection, after the replies that it is owed.",
+		}, {
+			Name: "reset", Arity: 1, Flags: handshake | command.Immediate, Run: e.reset,
+			Summary: "Puts the connection back as it was when it opened.",
+		},
+		e.clientCommand(),
+	}}
+}
+
+func ping(call *command.Call) error {
+	switch len(call.Args) {
+	case 1:
+		call.Reply.Simple("PONG")
+	case 2:
+		call.Reply.Bulk(call.Args[1])
+	default:
+		return command.ArityError(call.Spec.Name)
+	}
+	return nil
+}
+
+func (e *Engine) selectDB(call *command.Call) error {
+	db, err := call.ParseDB(call.Args[1])
+	if err != nil {
+		return err
+	}
+	e.current.db = db
+	return call.OK()
+}
+
+func (e *Engine) quit(call *command.Call) error {
+	e.dismiss(e.current, Closing)
+	return call.OK()
+}
+
+func (e *Engine) reset(*command.Call) error {
+	c := e.current
+	e.endTransaction(c)
+	c.db, c.name, c.replyMode = e.keys.DB(0), "", replyOn
+	c.reply.SetProtocol(2)
+	c.reply.Simple("RESET")
+	return nil
+}
+
+func (e *Engine) auth(call *command.Call) error {
+	switch len(call.Args) {
+	case 2:
+		return command.Error("ERR AUTH <password> called without any password configured for the default user. " +
+			"Are you sure your configuration is correct?")
+	case 3:
+		if err := checkUser(call.Args[1]); err != nil {
+			return err
+		}
+		return call.OK()
+	default:
+		return command.ErrSyntax
+	}
+}
+
+func checkUser(name []byte) error {
+	if string(name) != defaultUser {
+		return command.Error("WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	return nil
+}
+
+func (e *Engine) hello(call *command.Call) error {
+	c := e.current
+	protocol, name, user := c.reply.Protocol(), c.name, []byte(defaultUser)
+	if len(call.Args) > 1 {
+		version, ok := number.ParseInt(call.Args[1])
+		if !ok {
+			return command.Error("ERR Protocol version is not an integer or out of range")
+		}
+		if version != 2 && version != 3 {
+			return command.Error("NOPROTO unsupported protocol version")
+		}
+		protocol = int(version)
+	}
+	for options := call.Args[min(2, len(call.Args)):]; len(options) > 0; {
+		switch {
+		case command.Is(options[0], "auth") && len(options) >= 3:
+			user, options = options[1], options[3:]
+		case command.Is(options[0], "setname") && len(options) >= 2:
+			if !isPlainWord(options[1]) {
+				return errClientName
+			}
+			name, options = string(options[1]), options[2:]
+		default:
+			return command.Errorf("ERR Syntax error in HELLO option '%s'", command.Echoed(options[0]))
+		}
+	}
+	if err := checkUser(user); err != nil {
+		return err
+	}
+	c.name = name
+	c.reply.SetProtocol(protocol)
+	c.greet()
+	return nil
+}
+
+func (c *Client) greet() {
+	w := &c.reply
+	field := func(name, value string) {
+		w.BulkString(name)
+		w.BulkString(value)
+	}
+	w.Map(7)
+	field("server", "redis")
+	field("version", redisVersion)
+	w.BulkString("proto")
+	w.Int(int64(w.Protocol()))
+	w.BulkString("id")
+	w.Int(c.id)
+	field("mode", "standalone")
+	field("role", "master")
+	w.BulkString("modules")
+	w.Array(0)
+}
+
+const errClientName command.Error = "ERR Client names cannot contain spaces, newlines or special characters."
+
+// isPlainWord reports whether text can stand in a line of CLIENT LIST.
+func isPlainWord(text []byte) bool {
+	return !bytes.ContainsFunc(text, func(r rune) bool { return r < '!' || r > '~' })
+}

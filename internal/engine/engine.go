@@ -1,0 +1,128 @@
+// Package engine runs commands for clients: it keeps their state, their
+// transactions and their waits.
+//
+// It has no socket, clock or lock. The caller serialises all calls, says what
+// time it is, and carries the replies away.
+//
+// A command, or all of an EXEC, is one atomic unit, and sees one instant. After
+// each unit the engine serves the clients that wait, first come first served.
+// Delivery, timeout and disconnection all end a wait through the same call, so
+// exactly one of them wins.
+package engine
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/keyspace"
+)
+
+// Instant is a reading of both clocks, in microseconds. Expiries and due times
+// follow the wall clock. Timeouts follow the monotonic one, so that a step of
+// the wall clock neither cuts them short nor draws them out.
+type Instant struct{ Wall, Mono int64 }
+
+// Never is a deadline that does not come.
+const Never = math.MaxInt64
+
+// Host is the process around the engine. Its methods are called with the
+// caller's lock held, and must not block.
+type Host interface {
+	Shutdown()
+	ConfigChanged()
+	Facts() HostFacts
+}
+
+// HostFacts are what INFO reports of the process.
+type HostFacts struct {
+	Version, Driver, Executable                  string
+	PID, Port                                    int
+	ResidentBytes, NetInputBytes, NetOutputBytes int64
+	UserCPU, SystemCPU                           time.Duration
+}
+
+// Engine is the state of one server.
+type Engine struct {
+	config *config.Config
+	host   Host
+	table  *command.Table
+	keys   *keyspace.Keyspace
+
+	now, started Instant
+	runID        string
+
+	clients map[int64]*Client
+	lastID  int64
+	current *Client // whose command is running
+	call    command.Call
+
+	watches watchTable
+	waits   waitRoom
+	stats   stats
+}
+
+// New returns an engine with no keys and no clients.
+func New(cfg *config.Config, host Host, now Instant) *Engine {
+	e := &Engine{
+		config:  cfg,
+		host:    host,
+		started: now,
+		runID:   newRunID(),
+		clients: make(map[int64]*Client),
+		watches: newWatchTable(cfg.Databases),
+		waits:   newWaitRoom(cfg.Databases, now),
+	}
+	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily())
+	e.keys = keyspace.New(cfg, (*observer)(e), rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
+	e.call = command.Call{Config: cfg, Keyspace: e.keys}
+	e.SetTime(now)
+	return e
+}
+
+// SetTime gives the time for the calls that follow.
+func (e *Engine) SetTime(now Instant) {
+	e.now = now
+	e.keys.SetTime(now.Wall)
+}
+
+// timerBudget is the steps that one wheel takes in a call of RunTimers: some
+// hundreds of microseconds of work.
+const timerBudget = 1024
+
+// RunTimers expires keys and ends the waits whose time has come. It does a
+// bounded amount of work, and reports whether there is more.
+func (e *Engine) RunTimers() (more bool) {
+	done := e.keys.Expire(timerBudget)
+	done = e.waits.markDue(e.keys.Now()) && done
+	e.serveWaiters()
+	done = e.waits.timeouts.Advance(e.now.Mono/1000, timerBudget, e.timeOut) && done
+	return !done
+}
+
+// Deadlines returns when RunTimers next has work, on each clock, or Never.
+func (e *Engine) Deadlines() (wall, mono int64) {
+	return toMicros(min(e.keys.NextExpiry(), nextTick(e.waits.dues))), toMicros(nextTick(e.waits.timeouts))
+}
+
+func toMicros(millis int64) int64 {
+	if millis >= Never/1000 {
+		return Never
+	}
+	return max(millis, 0) * 1000
+}
+
+// observer is the engine as the keyspace sees it.
+type observer Engine
+
+func (o *observer) KeyChanged(db *keyspace.DB, key string) {
+	o.watches.touch(db, key)
+	o.waits.mark(db, key)
+}
+
+func (o *observer) DatabaseSwitching(db *keyspace.DB) {
+	o.watches.touchExisting(db)
+	o.waits.markAll(db)
+}

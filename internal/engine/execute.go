@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"strings"
+
+	"github.com/zdelay/zdelay/internal/command"
+)
+
+// Execute runs one command for a client that is Ready, and keeps no reference
+// to args.
+func (e *Engine) Execute(c *Client, args [][]byte) {
+	if e.waits.waiting > 0 {
+		// What has come due belongs to those who were waiting for it.
+		e.waits.markDue(e.keys.Now())
+		e.serveWaiters()
+	}
+
+	c.activeAt = e.now.Mono
+	start := e.beginReply(c)
+	switch spec, err := e.admit(c, args); {
+	case err != nil:
+		e.refuse(c, spec, err)
+	case c.tx.open && spec.Flags&command.Immediate == 0:
+		e.enqueue(c, spec, args)
+	default:
+		e.countCommand(c)
+		if e.run(c, spec, args, true) {
+			e.block(c, spec, args)
+		}
+	}
+	if c.state != Blocked {
+		e.endReply(c, start)
+	}
+	e.serveWaiters()
+}
+
+// Reject answers a protocol error, after which the connection closes.
+func (e *Engine) Reject(c *Client, err error) {
+	start := e.beginReply(c)
+	e.replyError(c, "ERR "+err.Error())
+	e.endReply(c, start)
+	e.dismiss(c, Closing)
+}
+
+// admit finds the command that args name, and checks that the client may run it.
+func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error) {
+	if spec = c.last; spec == nil || !spec.Matches(args) {
+		spec, err = e.table.Resolve(args)
+		c.last = spec
+	}
+	if err == nil && c.tx.open && spec.Flags&command.NoMulti != 0 {
+		err = command.Error("ERR Command not allowed inside a transaction")
+	}
+	return spec, err
+}
+
+// refuse answers a command that will not run, which spoils an open transaction.
+func (e *Engine) refuse(c *Client, spec *command.Spec, err error) {
+	if spec != nil && spec.Name == "exec" {
+		e.endTransaction(c)
+		e.replyError(c, "EXECABORT Transaction discarded because of: "+strings.TrimPrefix(err.Error(), "ERR "))
+		return
+	}
+	c.tx.spoiled = c.tx.open
+	e.replyError(c, err.Error())
+}
+
+// run calls a handler, and reports whether it left a wait in place of a reply.
+func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, mayWait bool) (waits bool) {
+	call := &e.call
+	call.Spec, call.Args, call.DB, call.Reply = spec, args, c.db, &c.reply
+	call.MayWait, call.Wait.Keys = mayWait, nil
+	e.current = c
+
+	e.keys.SetReading(spec.Flags&command.ReadOnly != 0)
+	err := spec.Run(call)
+	e.keys.SetReading(false)
+	call.Args = nil // a large request must not be kept alive
+
+	if err != nil {
+		e.replyError(c, err.Error())
+	}
+	return call.Wait.Keys != nil
+}
+
+func (e *Engine) countCommand(c *Client) {
+	e.stats.commands++
+	c.commands++
+}
+
+func (e *Engine) replyError(c *Client, text string) {
+	e.stats.errorReplies++
+	c.reply.Error(text)
+}

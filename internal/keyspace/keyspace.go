@@ -1,0 +1,117 @@
+// Package keyspace holds the keys, their values and their expiries, and is the
+// only place where they change.
+//
+// A command gets a typed handle, such as a [SortedSet], and never the value
+// itself. Every change made through a handle or a [DB] is counted against
+// memory and reported to the [Observer], so no command has to remember to.
+//
+// Invariants:
+//   - A key whose expiry has passed is never found. Looking it up deletes it,
+//     and [Keyspace.Expire] deletes those that nobody looks up.
+//   - No key holds an empty collection.
+//   - Nothing stored aliases an argument.
+package keyspace
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/zdelay/zdelay/internal/config"
+)
+
+// Observer hears of every change. It may read the keyspace from
+// DatabaseSwitching, but not from KeyChanged.
+type Observer interface {
+	// KeyChanged follows a change to a key's value, expiry or existence.
+	KeyChanged(db *DB, key string)
+	// DatabaseSwitching is called both before and after all of a database's
+	// keys are replaced at once, by a flush or a swap.
+	DatabaseSwitching(db *DB)
+}
+
+// Stats counts what happened to keys.
+type Stats struct {
+	Hits, Misses int64 // lookups made by read-only commands
+	Expired      int64
+}
+
+// Keyspace is the numbered databases of one server.
+type Keyspace struct {
+	Stats Stats
+
+	dbs      []DB
+	config   *config.Config
+	observer Observer
+	rand     *rand.Rand
+	now      int64 // Unix microseconds
+	reading  bool
+
+	noMembers sortedSetValue // what a missing key reads as; never changed
+}
+
+// New returns an empty keyspace. It follows later changes to cfg.
+func New(cfg *config.Config, observer Observer, rng *rand.Rand) *Keyspace {
+	ks := &Keyspace{config: cfg, observer: observer, rand: rng, dbs: make([]DB, cfg.Databases)}
+	for i := range ks.dbs {
+		ks.dbs[i] = DB{ks: ks, index: i}
+	}
+	return ks
+}
+
+// SetTime sets the time, in Unix microseconds. It stands still until the next
+// call, so that a command or a transaction sees a single instant.
+func (ks *Keyspace) SetTime(micros int64) { ks.now = micros }
+
+// Now returns the time in Unix milliseconds.
+func (ks *Keyspace) Now() int64 { return ks.now / 1000 }
+
+// NowMicros returns the time in Unix microseconds.
+func (ks *Keyspace) NowMicros() int64 { return ks.now }
+
+// SetReading says whether lookups count as hits and misses from here on.
+func (ks *Keyspace) SetReading(reading bool) { ks.reading = reading }
+
+// Rand returns the source of all random picks.
+func (ks *Keyspace) Rand() *rand.Rand { return ks.rand }
+
+// Databases returns the number of databases.
+func (ks *Keyspace) Databases() int { return len(ks.dbs) }
+
+// DB returns the database with the given index.
+func (ks *Keyspace) DB(index int) *DB { return &ks.dbs[index] }
+
+// Size returns the bytes held by all keys and values.
+func (ks *Keyspace) Size() int {
+	size := 0
+	for i := range ks.dbs {
+		size += ks.dbs[i].size()
+	}
+	return size
+}
+
+// Flush deletes every key of every database.
+func (ks *Keyspace) Flush() {
+	for i := range ks.dbs {
+		ks.dbs[i].Flush()
+	}
+}
+
+// Expire deletes keys whose time has passed, doing at most budget steps in
+// each database. It reports whether it got through all of them.
+func (ks *Keyspace) Expire(budget int) (done bool) {
+	done = true
+	for i := range ks.dbs {
+		done = ks.dbs[i].expire(budget) && done
+	}
+	return done
+}
+
+// NextExpiry returns the Unix millisecond at which Expire next has work, or
+// math.MaxInt64 if it has none.
+func (ks *Keyspace) NextExpiry() int64 {
+	next := int64(math.MaxInt64)
+	for i := range ks.dbs {
+		next = min(next, ks.dbs[i].nextExpiry())
+	}
+	return next
+}

@@ -1,0 +1,152 @@
+package keyspace
+
+import (
+	"iter"
+
+	"github.com/zdelay/zdelay/zset"
+)
+
+type sortedSetValue struct{ zset.Set }
+
+func (z *sortedSetValue) typeName() string { return "zset" }
+func (z *sortedSetValue) empty() bool      { return z.Len() == 0 }
+func (z *sortedSetValue) clone() value     { return &sortedSetValue{*z.Clone()} }
+
+func (z *sortedSetValue) encoding([]byte) string {
+	if z.Packed() {
+		return "listpack"
+	}
+	return "skiplist"
+}
+
+func (ks *Keyspace) sortedSetLimits() zset.Limits {
+	return zset.Limits{Entries: ks.config.ZSetMaxListpackEntries, Value: ks.config.ZSetMaxListpackValue}
+}
+
+// StoreSortedSet makes key hold the given members, whatever it held before,
+// with no expiry; or deletes key if there are none. It returns their number.
+// The members may come from key itself, and go in fastest in ascending order.
+func (db *DB) StoreSortedSet(key []byte, members iter.Seq2[[]byte, float64]) int {
+	v, limits := new(sortedSetValue), db.ks.sortedSetLimits()
+	for member, score := range members {
+		v.Add(member, score, 0, limits)
+	}
+	if v.empty() {
+		db.Delete(key)
+	} else {
+		db.put(key, v, NoExpiry)
+	}
+	return v.Len()
+}
+
+// SortedSet is a handle on a key that holds a sorted set. A key that does not
+// exist reads as an empty set. The methods that read are those of [zset.Set].
+type SortedSet struct {
+	place
+	value *sortedSetValue
+}
+
+// SortedSet returns a handle on key, or ErrWrongType.
+func (db *DB) SortedSet(key []byte) (SortedSet, error) {
+	p, v, err := locate[*sortedSetValue](db, key)
+	if v == nil {
+		v = &db.ks.noMembers
+	}
+	return SortedSet{p, v}, err
+}
+
+// Len returns the number of members.
+func (z *SortedSet) Len() int { return z.value.Len() }
+
+// Score returns the score of member.
+func (z *SortedSet) Score(member []byte) (float64, bool) { return z.value.Score(member) }
+
+// Rank returns the rank and score of member.
+func (z *SortedSet) Rank(member []byte) (rank int, score float64, ok bool) {
+	return z.value.Rank(member)
+}
+
+// At returns the member with the given rank.
+func (z *SortedSet) At(rank int) (member []byte, score float64) { return z.value.At(rank) }
+
+// CountBelow counts the members with a lower score.
+func (z *SortedSet) CountBelow(score float64, orEqual bool) int {
+	return z.value.CountBelow(score, orEqual)
+}
+
+// CountBelowMember counts the members that sort lower by their bytes.
+func (z *SortedSet) CountBelowMember(member []byte, orEqual bool) int {
+	return z.value.CountBelowMember(member, orEqual)
+}
+
+// Ascend yields the ranks from start up to end.
+func (z *SortedSet) Ascend(start, end int) iter.Seq2[[]byte, float64] {
+	return z.value.Ascend(start, end)
+}
+
+// Descend yields the same ranks as Ascend, highest first.
+func (z *SortedSet) Descend(start, end int) iter.Seq2[[]byte, float64] {
+	return z.value.Descend(start, end)
+}
+
+// Scan visits about count members from cursor on, and returns the next cursor.
+func (z *SortedSet) Scan(cursor uint64, count int, visit func(member []byte, score float64)) uint64 {
+	return z.value.Scan(cursor, count, visit)
+}
+
+// Expect announces that count members are about to be added. If they alone are
+// too many for a listpack, the set converts now, as it does in Redis.
+func (z *SortedSet) Expect(count int) {
+	if count <= z.db.ks.config.ZSetMaxListpackEntries || !z.value.Packed() {
+		return
+	}
+	before := z.openSet()
+	z.value.Unpack()
+	if z.Exists() {
+		z.db.payload += z.value.Size() - before
+	}
+}
+
+// Add adds member or changes its score, as far as how allows.
+func (z *SortedSet) Add(member []byte, score float64, how zset.Condition) (float64, zset.Outcome) {
+	before := z.openSet()
+	final, outcome := z.value.Add(member, score, how, z.db.ks.sortedSetLimits())
+	if outcome == zset.Added || outcome == zset.Updated {
+		z.commit(z.value, before)
+	}
+	return final, outcome
+}
+
+// Remove removes member, and reports whether it was there.
+func (z *SortedSet) Remove(member []byte) bool {
+	if !z.Exists() {
+		return false
+	}
+	before := z.openSet()
+	removed := z.value.Remove(member)
+	if removed {
+		z.commit(z.value, before)
+	}
+	return removed
+}
+
+// RemoveRange removes the ranks from start up to end.
+func (z *SortedSet) RemoveRange(start, end int) {
+	switch {
+	case start >= end:
+	case end-start == z.Len():
+		z.db.delete(z.id)
+		z.id, z.value = absent, &z.db.ks.noMembers
+	default:
+		before := z.openSet()
+		z.value.RemoveRange(start, end)
+		z.commit(z.value, before)
+	}
+}
+
+func (z *SortedSet) openSet() (sizeBefore int) {
+	if z.value == &z.db.ks.noMembers {
+		z.value = new(sortedSetValue)
+	}
+	return z.open(z.value)
+}
