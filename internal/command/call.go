@@ -52,11 +52,6 @@ func (c *Call) Null() error {
 	return nil
 }
 
-func (c *Call) emptyArray() error {
-	c.Reply.Array(0)
-	return nil
-}
-
 func (c *Call) bulkInt(n int64) {
 	var digits [20]byte
 	c.Reply.Bulk(strconv.AppendInt(digits[:0], n, 10))

@@ -1,0 +1,121 @@
+package keyspace
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/zdelay/zdelay/internal/config"
+)
+
+// changeLog is an Observer that remembers what it was told.
+type changeLog map[string]bool
+
+func (l changeLog) KeyChanged(db *DB, key string) { l[fmt.Sprint(db.index, "/", key)] = true }
+
+func (l changeLog) DatabaseSwitching(db *DB) {
+	for id, ok := db.entries.Next(0); ok; id, ok = db.entries.Next(id + 1) {
+		l.KeyChanged(db, db.entries.At(id).key)
+	}
+}
+
+// contents prints every key, expired or not, and checks the count of bytes.
+func contents(t *testing.T, ks *Keyspace) map[string]string {
+	t.Helper()
+	all := make(map[string]string)
+	for i := range ks.dbs {
+		db, payload := ks.DB(i), 0
+		for id, ok := db.entries.Next(0); ok; id, ok = db.entries.Next(id + 1) {
+			e := db.entries.At(id)
+			if e.value.empty() {
+				t.Fatalf("%s is empty", e.key)
+			}
+			payload += len(e.key) + e.value.Size()
+			all[fmt.Sprint(i, "/", e.key)] = fmt.Sprint(db.expiryOf(id), printValue(e.value))
+		}
+		if payload != db.payload {
+			t.Fatalf("database %d counts %d bytes, but holds %d", i, db.payload, payload)
+		}
+	}
+	return all
+}
+
+func printValue(v value) (text string) {
+	switch v := v.(type) {
+	case *stringValue:
+		text = string(v.data)
+	case *sortedSetValue:
+		for member, score := range v.Ascend(0, v.Len()) {
+			text += fmt.Sprintf(" %s=%v", member, score)
+		}
+	}
+	return text
+}
+
+// mutate makes one random change.
+func mutate(ks *Keyspace, rng *rand.Rand) {
+	name := func(n int) []byte { return fmt.Append(nil, rng.IntN(n)) }
+	db, other, key := ks.DB(rng.IntN(2)), ks.DB(rng.IntN(2)), name(6)
+	soon := Expiry(ks.Now() + rng.Int64N(40))
+	z, notSet := db.SortedSet(key)
+	s, notString := db.String(key)
+	switch op := rng.IntN(100); {
+	case op < 45 && notSet == nil:
+		z.Expect(rng.IntN(10))
+		for range rng.IntN(6) {
+			z.Add(name(30), float64(rng.IntN(5)), 0)
+		}
+	case op < 55 && notSet == nil:
+		z.Remove(name(30))
+	case op < 60 && notSet == nil:
+		z.RemoveRange(rng.IntN(z.Len()/2+1), z.Len())
+	case op < 65 && notSet == nil:
+		other.StoreSortedSet(name(6), z.Ascend(0, z.Len()/2))
+	case op < 70 && notString == nil:
+		s.Patch(rng.IntN(50), name(1000))
+	case op < 73:
+		db.SetString(key, name(1000), soon)
+	case op < 80:
+		db.SetExpiry(key, soon)
+	case op < 85 && db != other && db.Exists(key):
+		db.Move(key, other, name(6))
+	case op < 90 && db != other && db.Exists(key):
+		db.Copy(key, other, name(6))
+	case op < 93:
+		db.Delete(key)
+	case op < 94:
+		db.Swap(other)
+	case op < 95:
+		db.Flush()
+	default:
+		ks.SetTime(ks.now + rng.Int64N(9000))
+		ks.Expire(rng.IntN(4))
+	}
+}
+
+func TestEveryChangeIsReportedAndCounted(t *testing.T) {
+	cfg := config.Default()
+	cfg.Databases, cfg.ZSetMaxListpackEntries = 2, 8
+	rng, log := rand.New(rand.NewPCG(1, 2)), make(changeLog)
+	ks := New(&cfg, log, rng)
+	ks.SetTime(1e15)
+
+	before := contents(t, ks)
+	for step := range 20_000 {
+		clear(log)
+		mutate(ks, rng)
+		after := contents(t, ks)
+		either := maps.Clone(before)
+		maps.Copy(either, after)
+		for key := range either {
+			if before[key] != after[key] && !log[key] {
+				t.Fatalf("step %d: %s went from %q to %q unreported", step, key, before[key], after[key])
+			}
+		}
+		before = after
+	}
+	if ks.noMembers.Len() != 0 || !ks.noMembers.Packed() {
+		t.Error("the stand-in for missing keys was changed")
+	}
+}
