@@ -126,17 +126,15 @@ func appendEntry(dst []byte, v Value) []byte {
 	return appendBackLength(dst, len(dst)-start)
 }
 
-// backLengthSize follows Redis, which takes a longer form one value before it
-// has to at every step but the first.
 func backLengthSize(size int) int {
 	switch {
 	case size < 1<<7:
 		return 1
-	case size < 1<<14-1:
+	case size < 1<<14:
 		return 2
-	case size < 1<<21-1:
+	case size < 1<<21:
 		return 3
-	case size < 1<<28-1:
+	case size < 1<<28:
 		return 4
 	}
 	return 5
