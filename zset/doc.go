@@ -12,8 +12,9 @@
 // table that leads from a member to its node. The table holds no member and no
 // score, so each is stored once.
 //
-//	member ──hash──▶ [ hash │ node number ] ──▶ node of up to 64 entries
-//	score or rank ──▶ levels of the skiplist ──▶
+//	member ─────────▶ table of (hash, node number) ──┐
+//	                                                 ├──▶ node of up to 64 entries
+//	score or rank ──▶ levels of the skiplist ────────┘
 //
 // Only [Set.Pack] turns it back. The encodings answer alike, except that, as in
 // Redis, a packed set stores a score of -0 as 0.

@@ -4,8 +4,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-
-	"github.com/zdelay/zdelay/listpack"
 )
 
 const setBytes = 32
@@ -206,7 +204,7 @@ func (s *Set) Pack(limits Limits) {
 		if len(member) > limits.Value || !p.hasBytesFor(member) {
 			return
 		}
-		p.list = p.list.Append(listpack.String(member), encodeScore(score, new(scoreBytes)))
+		p.insert(member, score)
 	}
 	*s = Set{packed: p}
 }
