@@ -7,8 +7,9 @@
 //	*2\r\n$4\r\nECHO\r\n$8\r\nhi there\r\n
 //	ECHO "hi there"\r\n
 //
-// The Parser accepts what Redis 8.8 accepts and words its errors alike. It is
-// meant for untrusted input, and holds to these rules:
+// The Parser accepts what Redis 8.8 accepts and words its errors alike, except
+// that it always refuses a line of over 64 KiB. It is meant for untrusted input,
+// and holds to these rules:
 //
 //   - How the input is split into reads changes neither commands nor errors.
 //   - Time is linear in the length of a command, however many reads it takes.

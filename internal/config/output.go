@@ -42,7 +42,7 @@ func (v outputLimits) get() string {
 	return strings.Join(groups, " ")
 }
 
-//nolint:revive,staticcheck // The error texts are Redis's, capitals and full stops included.
+// set keeps Redis's error texts, capitals and full stops included.
 func (v outputLimits) set(s string) error {
 	const groupLen, maxGroups = 4, 64
 	if s == "" {
