@@ -1,6 +1,10 @@
 package command
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/zdelay/zdelay/internal/glob"
+)
 
 func keyFamily() Family {
 	const expireOptions = " [NX | XX] [GT | LT]"
@@ -200,10 +204,13 @@ func move(c *Call) error {
 }
 
 func keys(c *Call) error {
-	s := scan{pattern: keyPattern(c.Args[1])}
+	pattern := c.Args[1]
+	if err := CheckPattern(pattern); err != nil {
+		return err
+	}
 	at, count := c.Reply.Len(), 0
 	for key := range c.DB.Keys() {
-		if s.matches([]byte(key)) {
+		if glob.Match(pattern, []byte(key)) {
 			c.Reply.BulkString(key)
 			count++
 		}

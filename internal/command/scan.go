@@ -12,7 +12,8 @@ import (
 // A scan is one step of SCAN or its kin: the options, and what was found.
 type scan struct {
 	count    int
-	pattern  []byte // nil matches all
+	pattern  []byte
+	filtered bool   // by pattern
 	typeName []byte // nil matches all
 
 	found   resp.Writer
@@ -47,7 +48,9 @@ func parseScan(args [][]byte, ofKeys bool) (scan, error) {
 			}
 			s.count = atMost(count, math.MaxInt32)
 		case Is(option, "match"):
-			s.pattern = keyPattern(args[1])
+			if err := s.setPattern(args[1]); err != nil {
+				return s, err
+			}
 		case Is(option, "type") && ofKeys:
 			s.typeName = args[1]
 		default:
@@ -57,15 +60,20 @@ func parseScan(args [][]byte, ofKeys bool) (scan, error) {
 	return s, nil
 }
 
-// keyPattern returns nil for a lone star. That alone matches the empty name.
-func keyPattern(arg []byte) []byte {
-	if string(arg) == "*" {
-		return nil
+// CheckPattern refuses a pattern that could keep the server busy for minutes.
+func CheckPattern(pattern []byte) error {
+	if !glob.Affordable(pattern) {
+		return Errorf("ERR pattern has over %d bytes with ?, [ or \\ between two stars", glob.MaxWildPiece)
 	}
-	return append([]byte{}, arg...)
+	return nil
 }
 
-func (s *scan) matches(name []byte) bool { return s.pattern == nil || glob.Match(s.pattern, name) }
+func (s *scan) setPattern(pattern []byte) error {
+	s.pattern, s.filtered = pattern, true
+	return CheckPattern(pattern)
+}
+
+func (s *scan) matches(name []byte) bool { return !s.filtered || glob.Match(s.pattern, name) }
 
 func (s *scan) add(text []byte) {
 	s.found.Bulk(text)

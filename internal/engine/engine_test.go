@@ -147,3 +147,15 @@ func TestHotCommandsDoNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestCostlyPatternIsRefused(t *testing.T) {
+	c := newRig(t).connect()
+	c.expect("SET "+strings.Repeat("a", 5000)+" v", "+OK")
+	wild := strings.Repeat("?", 4097)
+	for _, line := range []string{"KEYS *" + wild + "*", "SCAN 0 MATCH a*" + wild + "*b"} {
+		c.expect(line, `-ERR pattern has over 4096 bytes with ?, [ or \ between two stars`)
+	}
+	for _, cheap := range []string{wild + "*b", "b*" + wild, "*" + wild[1:] + "*b", "*" + strings.Repeat("b", 5000) + "*"} {
+		c.expect("KEYS "+cheap, "*0")
+	}
+}

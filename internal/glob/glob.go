@@ -26,6 +26,24 @@ func Match(pattern, text []byte) bool { return match(pattern, text, false) }
 // escaped inside a class.
 func MatchFold(pattern, text []byte) bool { return match(pattern, text, true) }
 
+// MaxWildPiece is the longest piece that [Affordable] allows between two stars,
+// unless it is plain bytes.
+const MaxWildPiece = 4096
+
+// Affordable reports whether Match takes time linear in the text for pattern,
+// with a small factor.
+func Affordable(pattern []byte) bool {
+	_, pattern = cutPiece(pattern, false)
+	for len(pattern) > 0 {
+		var p piece
+		p, pattern = cutPiece(pattern[1:], false)
+		if len(pattern) > 0 && p.plain < p.width && len(p.tokens) > MaxWildPiece {
+			return false
+		}
+	}
+	return true
+}
+
 func match(pattern, text []byte, fold bool) bool {
 	if len(text) == 0 {
 		return len(pattern) == 0 || string(pattern) == "*"
