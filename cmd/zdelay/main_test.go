@@ -1,0 +1,177 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const (
+	runAsServer = "ZDELAY_TEST_RUN_MAIN"
+	patience    = 20 * time.Second
+)
+
+// TestMain lets the test binary stand in for the program.
+func TestMain(m *testing.M) {
+	if os.Getenv(runAsServer) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// program prepares a run, on one processor and with few descriptors.
+func program(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	check(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", `ulimit -n 32 && exec "$@"`, "sh", self}, args...)...)
+	cmd.Env = append(os.Environ(), runAsServer+"=1", "GOMAXPROCS=1", "GORACE=atexit_sleep_ms=0")
+	return cmd
+}
+
+func occupyPort(t *testing.T) (l net.Listener, port string) {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { l.Close() })
+	_, port, err = net.SplitHostPort(l.Addr().String())
+	check(t, err)
+	return l, port
+}
+
+func TestRunsThatEndAtOnce(t *testing.T) {
+	_, taken := occupyPort(t)
+	for _, c := range []struct {
+		args []string
+		code int
+		want string
+	}{
+		{[]string{"--version"}, 0, "zdelay 0.1.0\n"},
+		{[]string{"--help"}, 0, "--unixsocket"},
+		{[]string{"--port", "0", "--colour", "red"}, 1, "colour"},
+		{[]string{"--port", "0", "--databases", "many"}, 1, "databases"},
+		{[]string{"--port", taken}, 1, taken + ": bind: address already in use"},
+	} {
+		cmd := program(t, c.args...)
+		out, _ := cmd.CombinedOutput() // the exit code says the same
+		if code := cmd.ProcessState.ExitCode(); code != c.code || !strings.Contains(string(out), c.want) {
+			t.Errorf("%v: exit code %d with %q, want %d with %q", c.args, code, out, c.code, c.want)
+		}
+	}
+}
+
+type process struct {
+	*testing.T
+	cmd  *exec.Cmd
+	addr string
+	log  *bufio.Scanner
+}
+
+func eachDriver(t *testing.T, test func(p process)) {
+	t.Helper()
+	drivers := []string{"net"}
+	if runtime.GOOS == "linux" {
+		drivers = append(drivers, "epoll")
+	}
+	for _, driver := range drivers {
+		t.Run(driver, func(t *testing.T) {
+			l, port := occupyPort(t)
+			check(t, l.Close())
+			cmd := program(t, "--port", port, "--io-driver", driver)
+			stderr, err := cmd.StderrPipe()
+			check(t, err)
+			check(t, cmd.Start())
+			t.Cleanup(func() { _ = cmd.Wait() }) // reaps it if the test failed first
+			p := process{T: t, cmd: cmd, addr: l.Addr().String(), log: bufio.NewScanner(stderr)}
+			p.awaitLog("ready to accept connections")
+			test(p)
+		})
+	}
+}
+
+func (p process) awaitLog(text string) {
+	p.Helper()
+	for p.log.Scan() {
+		if strings.Contains(p.log.Text(), text) {
+			return
+		}
+	}
+	p.Fatalf("the log ended without %q", text)
+}
+
+func (p process) send(text string) net.Conn {
+	p.Helper()
+	conn, err := net.Dial("tcp", p.addr)
+	check(p.T, err)
+	p.Cleanup(func() { conn.Close() })
+	check(p.T, conn.SetDeadline(time.Now().Add(patience)))
+	_, err = io.WriteString(conn, text)
+	check(p.T, err)
+	return conn
+}
+
+func (p process) expect(conn net.Conn, want string) {
+	p.Helper()
+	got := make([]byte, len(want))
+	if n, err := io.ReadFull(conn, got); string(got) != want {
+		p.Fatalf("got %d bytes %.40q (%v), want %d bytes %.40q", n, got, err, len(want), want)
+	}
+}
+
+func (p process) expectCleanExit() {
+	p.Helper()
+	p.awaitLog("stopped")
+	check(p.T, p.cmd.Wait())
+}
+
+func TestSignalsFinishRepliesUnderWay(t *testing.T) {
+	for _, sig := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
+		eachDriver(t, func(p process) {
+			conn := p.send("SETRANGE big 15999999 x\r\nGET big\r\n")
+			p.expect(conn, ":16000000\r\n$16000000\r\n")
+			check(p.T, p.cmd.Process.Signal(sig))
+			p.awaitLog("shutting down")
+			p.expect(conn, strings.Repeat("\x00", 15999999)+"x\r\n")
+			conn.Close()
+			p.expectCleanExit()
+		})
+	}
+}
+
+func TestOutOfDescriptors(t *testing.T) {
+	eachDriver(t, func(p process) {
+		var conns []net.Conn
+		for range 40 {
+			conns = append(conns, p.send("PING\r\n"))
+		}
+		p.awaitLog("too many open files")
+		last := len(conns) - 1
+		for _, conn := range conns[:last] {
+			p.expect(conn, "+PONG\r\n")
+			conn.Close()
+		}
+		p.expect(conns[last], "+PONG\r\n")
+		p.send("SHUTDOWN\r\n")
+		p.expectCleanExit()
+	})
+}

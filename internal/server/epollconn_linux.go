@@ -1,0 +1,168 @@
+package server
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/zdelay/zdelay/internal/engine"
+)
+
+const (
+	readEvents = unix.EPOLLIN | unix.EPOLLRDHUP
+	// turnWriteBytes bounds what one round writes to a client that reads as fast as it is written to.
+	turnWriteBytes = 1 << 20
+)
+
+// epollConn is a session on a non-blocking descriptor. Only its loop's goroutine uses it, but for Wake and Facts.
+type epollConn struct {
+	session
+	loop        *loop
+	fd          int
+	interest    uint32
+	inTouched   bool // guarded by the server's lock
+	inBacklog   bool
+	closed      bool
+	lingerUntil time.Time // zero unless it is lingering
+}
+
+// openConn takes ownership of fd.
+func (l *loop) openConn(fd int, facts engine.LinkFacts) error {
+	if err := l.poller.add(fd, readEvents); err != nil {
+		closeFD(fd)
+		return err
+	}
+	c := &epollConn{session: session{srv: l.srv, pool: &l.pool, facts: facts}, loop: l, fd: fd, interest: readEvents}
+	if missing := fd + 1 - len(l.conns); missing > 0 {
+		l.conns = append(l.conns, make([]*epollConn, missing)...)
+	}
+	l.conns[fd] = c
+	l.open++
+	l.lock()
+	c.connect(c)
+	l.unlock()
+	c.logOpened()
+	return nil
+}
+
+// Wake has the connection collected and flushed in the loop's current round, or in a new one.
+func (c *epollConn) Wake() {
+	if !c.inTouched {
+		c.inTouched = true
+		c.loop.touched = append(c.loop.touched, c)
+		c.loop.requestCommit()
+	}
+}
+
+// takeTurn reads once if asked to, and executes what it can.
+func (c *epollConn) takeTurn(read bool) {
+	var (
+		n      int
+		failed bool
+	)
+	if read && !c.eof {
+		var errno unix.Errno
+		n, errno = rawReceive(c.fd, c.loop.readBuf)
+		c.eof = n == 0 && errno == 0
+		failed = fatal(errno)
+	}
+	c.loop.lock()
+	c.hungUp = c.hungUp || c.eof
+	if failed {
+		c.abort()
+	}
+	c.execute(c.loop.readBuf[:n])
+	c.Wake()
+	c.loop.unlock()
+}
+
+func fatal(errno unix.Errno) bool { return errno != 0 && errno != unix.EAGAIN && errno != unix.EINTR }
+
+// write sends what the socket takes without waiting, and returns how much that was.
+func (c *epollConn) write() (written int) {
+	for c.phase != aborted && c.out.len() > 0 && written < turnWriteBytes {
+		b := c.out.front()
+		n, errno := rawSend(c.fd, b)
+		if fatal(errno) {
+			c.locked(c.abort)
+		}
+		c.out.advance(c.pool, n)
+		written += n
+		if n < len(b) {
+			break
+		}
+	}
+	return written
+}
+
+// settle follows write. It closes the connection or says what to wait for next.
+func (c *epollConn) settle() {
+	if c.out.len() != c.facts.OutputBytes {
+		c.locked(func() { c.reportUnsent(c.out.len()) })
+	}
+	if c.finished() {
+		c.finish()
+		if c.closed {
+			return
+		}
+	}
+	var interest uint32
+	if !c.eof {
+		interest |= readEvents
+	}
+	if c.out.len() > 0 {
+		interest |= unix.EPOLLOUT
+	}
+	if interest != c.interest {
+		c.interest = interest
+		if c.fault = c.loop.poller.modify(c.fd, interest); c.fault != nil {
+			c.close()
+		}
+	}
+}
+
+// finish closes a connection that is owed nothing more, after lingering if its replies could otherwise be lost.
+func (c *epollConn) finish() {
+	var idleAtShutdown bool
+	c.locked(func() {
+		c.disconnect()
+		idleAtShutdown = c.srv.stopping && !c.underWay
+	})
+	switch {
+	case c.phase == aborted, c.eof, idleAtShutdown && c.allTransmitted():
+		c.close()
+	case c.lingerUntil.IsZero():
+		if unix.Shutdown(c.fd, unix.SHUT_WR) != nil {
+			c.close()
+			return
+		}
+		c.lingerUntil = time.Now().Add(lingerTime)
+		c.loop.lingering = append(c.loop.lingering, c)
+	}
+}
+
+// allTransmitted reports whether the kernel holds back none of what was written, as it never does on a unix socket.
+func (c *epollConn) allTransmitted() bool {
+	held, err := unix.IoctlGetUint32(c.fd, unix.SIOCOUTQNSD)
+	return err != nil || held == 0
+}
+
+func (c *epollConn) close() {
+	if c.closed {
+		return
+	}
+	c.closed = true
+	c.locked(c.abort)
+	c.out.release(c.pool)
+	c.loop.poller.removeAndClose(c.fd)
+	c.loop.conns[c.fd] = nil
+	c.loop.open--
+	c.logClosed()
+}
+
+// locked runs f under the server's lock, in the part of a round that follows its commit.
+func (c *epollConn) locked(f func()) {
+	c.srv.mu.Lock()
+	defer c.srv.mu.Unlock()
+	f()
+}

@@ -1,0 +1,215 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/config"
+)
+
+// patience bounds every wait. Only a failing test uses it up.
+const patience = 20 * time.Second
+
+// A rig starts servers on one driver.
+type rig struct {
+	*testing.T
+	driver string
+	opts   Options
+	log    *logBuffer
+}
+
+func eachDriver(t *testing.T, test func(r *rig)) {
+	t.Helper()
+	drivers := []string{config.DriverNet}
+	if runtime.GOOS == "linux" {
+		drivers = append(drivers, config.DriverEpoll)
+	}
+	for _, driver := range drivers {
+		t.Run(driver, func(t *testing.T) {
+			log := new(logBuffer)
+			logger := slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+			test(&rig{T: t, driver: driver, log: log, opts: Options{Logger: logger}})
+		})
+	}
+}
+
+// tryStart takes settings as names and values in turn.
+func (r *rig) tryStart(settings ...string) (*Server, error) {
+	r.Helper()
+	cfg := config.Default()
+	cfg.Port, cfg.IODriver = AnyPort, r.driver
+	for i := 0; i < len(settings); i += 2 {
+		r.check(cfg.Apply(settings[i], settings[i+1]))
+	}
+	s, err := Start(cfg, r.opts)
+	if err == nil {
+		r.Cleanup(func() { r.check(s.Close()) })
+	}
+	return s, err
+}
+
+func (r *rig) start(settings ...string) *Server {
+	r.Helper()
+	s, err := r.tryStart(settings...)
+	r.check(err)
+	return s
+}
+
+func (r *rig) check(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) eventually(what string, holds func() bool) {
+	r.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.Fatalf("timed out waiting until %s", what)
+		}
+	}
+}
+
+func (r *rig) awaitDone(s *Server) {
+	r.Helper()
+	select {
+	case <-s.Done():
+	case <-time.After(patience):
+		r.Fatal("the server did not stop")
+	}
+}
+
+type logBuffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (l *logBuffer) Write(b []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(b)
+}
+
+func (l *logBuffer) has(s string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return strings.Contains(l.text.String(), s)
+}
+
+// A peer is the client's end of a raw socket.
+type peer struct {
+	*rig
+	conn net.Conn
+	in   *bufio.Reader
+}
+
+func (r *rig) dial(s *Server) *peer { return r.dialNetwork("tcp", s.Addr()) }
+
+func (r *rig) dialNetwork(network, addr string) *peer {
+	r.Helper()
+	conn, err := net.Dial(network, addr)
+	r.check(err)
+	r.Cleanup(func() { conn.Close() })
+	r.check(conn.SetDeadline(time.Now().Add(patience)))
+	return &peer{rig: r, conn: conn, in: bufio.NewReader(conn)}
+}
+
+func bulk(s string) string { return fmt.Sprintf("$%d\r\n%s\r\n", len(s), s) }
+
+func array(items ...string) string {
+	text := fmt.Sprintf("*%d\r\n", len(items))
+	for _, item := range items {
+		text += bulk(item)
+	}
+	return text
+}
+
+func (p *peer) send(text string) {
+	p.Helper()
+	_, err := io.WriteString(p.conn, text)
+	p.check(err)
+}
+
+func (p *peer) closeWrite() {
+	p.Helper()
+	p.check(p.conn.(*net.TCPConn).CloseWrite())
+}
+
+func (p *peer) expect(want string) {
+	p.Helper()
+	got := make([]byte, len(want))
+	if n, err := io.ReadFull(p.in, got); err != nil || string(got) != want {
+		p.Fatalf("got %d bytes %.200q (%v), want %d bytes %.200q", n, got[:n], err, len(want), want)
+	}
+}
+
+// do sends an inline command.
+func (p *peer) do(command, want string) {
+	p.Helper()
+	p.send(command + "\r\n")
+	p.expect(want)
+}
+
+// expectEOF wants an orderly end, not a reset.
+func (p *peer) expectEOF() {
+	p.Helper()
+	if rest, err := io.ReadAll(p.in); err != nil || len(rest) > 0 {
+		p.Fatalf("got %.200q (%v), want the end of the stream", rest, err)
+	}
+}
+
+// expectDropped wants any end, and returns how much came before it.
+func (p *peer) expectDropped() int {
+	p.Helper()
+	n, err := io.Copy(io.Discard, p.in)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		p.Fatal("the connection is still open")
+	}
+	return int(n)
+}
+
+// ask returns the reply to an inline command: a bulk's text, or else the line without its type.
+func (p *peer) ask(command string) string {
+	p.Helper()
+	p.send(command + "\r\n")
+	line, err := p.in.ReadString('\n')
+	p.check(err)
+	text := strings.TrimSpace(line[1:])
+	if size, err := strconv.Atoi(text); err == nil && line[0] == '$' && size >= 0 {
+		body := make([]byte, size+2)
+		_, err = io.ReadFull(p.in, body)
+		p.check(err)
+		return string(body[:size])
+	}
+	return text
+}
+
+func (p *peer) awaitInfo(line string) {
+	p.Helper()
+	p.eventually("INFO has "+line, func() bool { return strings.Contains(p.ask("INFO"), "\n"+line+"\r\n") })
+}
+
+// owe makes the server owe p more than the sockets can hold, and returns those replies.
+func (p *peer) owe(other *peer) string {
+	p.Helper()
+	const copies = 24
+	value := strings.Repeat("v", 1<<20)
+	other.send(array("SET", "big", value))
+	other.expect("+OK\r\n")
+	p.send(strings.Repeat("GET big\r\n", copies) + "SET owed 1\r\n")
+	p.eventually("the commands have run", func() bool { return other.ask("GET owed") == "1" })
+	return strings.Repeat(bulk(value), copies) + "+OK\r\n"
+}

@@ -1,0 +1,155 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"syscall"
+	"time"
+)
+
+const (
+	// acceptPause is how long a listener rests after an error. One such as EMFILE leaves the connection
+	// queued, so to try again at once would spin.
+	acceptPause = 100 * time.Millisecond
+	// keepAlive is the silence after which a peer is probed, as in Redis.
+	keepAlive = 300 * time.Second
+)
+
+// listen opens at least one listener, the TCP ones first, and records the port that AnyPort turned into.
+func (s *Server) listen() (listeners []net.Listener, err error) {
+	if s.cfg.Port != 0 {
+		for _, addr := range s.cfg.BindAddrs() {
+			l, err := s.listenTCP(addr.IP)
+			switch {
+			case err == nil:
+				listeners = append(listeners, l)
+			case addr.Optional && addressUnavailable(err):
+				s.log(slog.LevelWarn, "skipped an optional bind address", "err", err)
+			default:
+				closeListeners(listeners)
+				return nil, err
+			}
+		}
+	}
+	if s.cfg.UnixSocket != "" {
+		l, err := s.listenUnix(s.cfg.UnixSocket)
+		if err != nil {
+			closeListeners(listeners)
+			return nil, err
+		}
+		listeners = append(listeners, l)
+	}
+	if len(listeners) == 0 {
+		return nil, errors.New("nowhere to listen: set a port and a bind address, or a unixsocket")
+	}
+	s.cfg.Port = max(s.cfg.Port, 0)
+	return listeners, nil
+}
+
+func (s *Server) listenTCP(ip netip.Addr) (net.Listener, error) {
+	network := "tcp4"
+	if ip.Is6() {
+		network = "tcp6"
+	}
+	lc := net.ListenConfig{KeepAlive: keepAlive}
+	lc.SetMultipathTCP(false)
+	l, err := lc.Listen(context.Background(), network, netip.AddrPortFrom(ip, uint16(max(s.cfg.Port, 0))).String())
+	if err != nil {
+		return nil, err
+	}
+	if addr, ok := l.Addr().(*net.TCPAddr); ok {
+		s.cfg.Port = addr.Port
+	}
+	return l, nil
+}
+
+func (s *Server) listenUnix(path string) (net.Listener, error) {
+	if err := removeStaleSocket(path); err != nil {
+		return nil, err
+	}
+	l, err := net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+	if err != nil {
+		return nil, err
+	}
+	if perm := s.cfg.UnixSocketPerm; perm != 0 {
+		if err := os.Chmod(path, perm); err != nil {
+			_ = l.Close()
+			return nil, err
+		}
+	}
+	// The epoll driver closes this listener early, having duplicated its descriptor.
+	l.SetUnlinkOnClose(false)
+	return l, nil
+}
+
+// removeStaleSocket removes what a killed server left at path, but neither a live socket nor any other file.
+func removeStaleSocket(path string) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return nil // nothing is there, or listening will report the same fault
+	}
+	if info.Mode().Type() != fs.ModeSocket {
+		return fmt.Errorf("unixsocket %s exists and is not a socket", path)
+	}
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: path, Net: "unix"})
+	if err == nil {
+		_ = conn.Close()
+		return fmt.Errorf("unixsocket %s is in use by another server", path)
+	}
+	if !connectionRefused(err) {
+		return fmt.Errorf("unixsocket %s may be in use: %w", path, err)
+	}
+	return os.Remove(path)
+}
+
+// removeUnixSocket comes before the listeners are closed, since afterwards the path may be a successor's.
+func (s *Server) removeUnixSocket() error {
+	if s.cfg.UnixSocket == "" {
+		return nil
+	}
+	if err := os.Remove(s.cfg.UnixSocket); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// withDescriptor calls use with the descriptor of a listener or a connection.
+func withDescriptor(socket any, use func(fd uintptr) error) error {
+	conn, ok := socket.(syscall.Conn)
+	if !ok {
+		return errors.ErrUnsupported
+	}
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return err
+	}
+	if controlErr := raw.Control(func(fd uintptr) { err = use(fd) }); controlErr != nil {
+		return controlErr
+	}
+	return err
+}
+
+func closeListeners(listeners []net.Listener) {
+	for _, l := range listeners {
+		_ = l.Close() // a listener has nothing to lose
+	}
+}
+
+// acceptLog reports accept errors at most once a minute, since they tend to last.
+type acceptLog struct{ last time.Time }
+
+func (a *acceptLog) report(s *Server, err error) {
+	if time.Since(a.last) >= time.Minute {
+		a.last = time.Now()
+		s.log(slog.LevelWarn, "cannot accept connections, will keep trying", "err", err)
+	}
+}
+
+// unixPeer is how Redis names both ends of a connection to the unix socket at path.
+func unixPeer(path string) string { return path + ":0" }

@@ -1,0 +1,193 @@
+// Package server gives the engine what it does without: sockets, a clock and a lock.
+//
+// Two drivers move the bytes: an epoll loop on Linux, and goroutines on net.Conn everywhere. All else about a
+// connection is in session, which they share. Both work in rounds:
+//
+//	read → execute → run timers → commit → write
+//
+// Invariants:
+//   - The engine and the configuration are touched only under Server.mu, and no socket is read or written under it.
+//   - A reply is written only after Server.commit has followed the command that made it.
+//   - A round does a bounded amount of work for each connection.
+//   - A connection is read for as long as it is open, whatever it is owed, so a client that writes before it reads
+//     cannot deadlock, and a blocked client's hang-up is seen.
+//   - The engine is never told a time that has not yet come.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/engine"
+)
+
+// Version is zdelay's own version.
+const Version = "0.1.0"
+
+// AnyPort, as the configured port, asks the system for a free one. Port 0 means no TCP at all, as in Redis.
+const AnyPort = -1
+
+// Options are what a server needs besides its settings. The zero value is a silent server on the system's clock.
+type Options struct {
+	Clock  Clock
+	Logger *slog.Logger
+
+	// Dedicated says that the process exists to run this server, which may then keep other goroutines waiting
+	// for a few milliseconds where that saves CPU.
+	Dedicated bool
+}
+
+// A driver moves bytes between sockets and sessions.
+type driver interface {
+	start()
+	// drain is called once the server is stopping. It returns when all of the driver's goroutines and descriptors
+	// are gone, and gives up on the replies that are still unwritten at the deadline.
+	drain(deadline time.Time)
+}
+
+// Server is a running engine with its listeners and connections.
+type Server struct {
+	clock      Clock
+	logger     *slog.Logger
+	logLevel   slog.LevelVar
+	addr       string
+	executable string
+	written    atomic.Int64 // bytes, to all clients
+
+	mu       sync.Mutex
+	cfg      config.Config
+	engine   *engine.Engine
+	alarm    alarm
+	received int64 // bytes, from all clients
+	stopping bool  // no further command or timer runs
+
+	quit     chan struct{} // closed when stopping is set
+	done     chan struct{}
+	closeErr error // set before done is closed
+}
+
+// Start listens as cfg says and serves in the background.
+func Start(cfg config.Config, opts Options) (*Server, error) {
+	s := &Server{
+		clock:      opts.Clock,
+		logger:     opts.Logger,
+		executable: executable(),
+		cfg:        cfg,
+		quit:       make(chan struct{}),
+		done:       make(chan struct{}),
+	}
+	if s.clock == nil {
+		s.clock = systemClock{origin: time.Now()}
+	}
+	if s.logger == nil {
+		s.logger = slog.New(slog.DiscardHandler)
+	}
+	s.logLevel.Set(cfg.LogLevel)
+
+	listeners, err := s.listen()
+	if err != nil {
+		return nil, err
+	}
+	s.addr = listeners[0].Addr().String()
+	s.engine = engine.New(&s.cfg, host{s}, s.clock.Now())
+	drv, err := s.newDriver(listeners, opts.Dedicated)
+	if err != nil {
+		err = errors.Join(err, s.removeUnixSocket())
+		closeListeners(listeners)
+		return nil, err
+	}
+	for _, l := range listeners {
+		s.log(slog.LevelInfo, "ready to accept connections", "addr", l.Addr().String(), "driver", cfg.IODriver, "version", Version)
+	}
+	unwatch := s.clock.Watch(s.catchUp)
+	drv.start()
+	go s.supervise(drv, unwatch)
+	return s, nil
+}
+
+// newDriver hands the listeners to the configured driver, which also supplies the alarm.
+func (s *Server) newDriver(listeners []net.Listener, dedicated bool) (driver, error) {
+	switch s.cfg.IODriver {
+	case config.DriverEpoll:
+		return newEpollDriver(s, listeners, dedicated)
+	case config.DriverNet:
+		return newNetDriver(s, listeners), nil
+	default:
+		return nil, fmt.Errorf("unknown io-driver %q", s.cfg.IODriver)
+	}
+}
+
+// Addr returns the first TCP address that the server listens on, or else the path of its unix socket.
+func (s *Server) Addr() string { return s.addr }
+
+// Done is closed when the server has stopped and released everything.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Close stops the server, and waits for the replies under way for at most shutdown-timeout.
+func (s *Server) Close() error {
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	<-s.done
+	return s.closeErr
+}
+
+// stop begins the shutdown. The lock is held.
+func (s *Server) stop() {
+	if !s.stopping {
+		s.stopping = true
+		close(s.quit)
+	}
+}
+
+// supervise carries out the shutdown, which SHUTDOWN cannot do from inside a command.
+func (s *Server) supervise(drv driver, unwatch func()) {
+	<-s.quit
+	s.log(slog.LevelInfo, "shutting down")
+	unwatch()
+	// No command runs any more, so the configuration is constant.
+	s.closeErr = s.removeUnixSocket()
+	drv.drain(time.Now().Add(s.cfg.ShutdownTimeout))
+	s.log(slog.LevelInfo, "stopped")
+	close(s.done)
+}
+
+// commit ends the work of a round: it runs the timers that are due and sets the alarm for the next. Every change
+// made so far is final when it returns, and the caller may collect the replies. The lock is held.
+func (s *Server) commit() {
+	if s.stopping {
+		return
+	}
+	now := s.clock.Now()
+	s.engine.SetTime(now)
+	switch more := s.engine.RunTimers(); {
+	case more:
+		s.alarm.ringBy(now, engine.Never, now.Mono)
+	case s.clock.Ticking():
+		wall, mono := s.engine.Deadlines()
+		s.alarm.ringBy(now, withinHorizon(wall, now.Wall), withinHorizon(mono, now.Mono))
+	}
+}
+
+// catchUp fires all that is due after the clock was moved by hand.
+func (s *Server) catchUp() {
+	for more := true; more; {
+		s.mu.Lock()
+		s.engine.SetTime(s.clock.Now())
+		more = !s.stopping && s.engine.RunTimers()
+		s.mu.Unlock()
+	}
+}
+
+func (s *Server) log(level slog.Level, msg string, args ...any) {
+	if level >= s.logLevel.Level() {
+		s.logger.Log(context.Background(), level, msg, args...)
+	}
+}

@@ -1,0 +1,204 @@
+package server
+
+import (
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/engine"
+	"github.com/zdelay/zdelay/resp"
+)
+
+const (
+	// A connection's turn in a round ends after this much input or this much time, whichever comes first.
+	turnBytes  = 32 << 10
+	turnMicros = 1000
+
+	// lingerTime is how long a connection is still read after its last reply. Closing a socket that has unread
+	// input resets it, which can destroy replies that the client has yet to read.
+	lingerTime = time.Second
+)
+
+var errInputLimit = errors.New("unparsed input passed client-query-buffer-limit")
+
+// A phase is a stage in a session's life. It only moves forward.
+type phase uint8
+
+const (
+	serving  phase = iota
+	draining       // discard input, write what is owed, then close
+	aborted        // close now
+)
+
+// A session is all of a connection but its socket. Its methods need the server's lock unless they say otherwise,
+// and only the driver that owns it changes it.
+type session struct {
+	srv    *Server
+	pool   *bufferPool
+	client *engine.Client   // nil once the engine has been told that the client is gone
+	facts  engine.LinkFacts // as last published under the lock
+	parser resp.Parser
+	in     input
+	out    output
+
+	phase    phase
+	starved  bool  // in holds only part of a command
+	hungUp   bool  // the peer has closed its side, though some of its bytes may be unread
+	eof      bool  // and all of them have been read
+	underWay bool  // the shutdown found the connection in use
+	fault    error // why the server aborted it, if the operator should know
+}
+
+func (s *session) connect(link engine.Link) {
+	s.srv.engine.SetTime(s.srv.clock.Now())
+	s.client = s.srv.engine.Connect(link)
+}
+
+// Facts implements half of engine.Link.
+func (s *session) Facts() engine.LinkFacts { return s.facts }
+
+// execute gives the connection one turn, on its buffered input followed by fresh. It keeps no reference to fresh.
+func (s *session) execute(fresh []byte) {
+	s.srv.received += int64(len(fresh))
+	if len(fresh) > 0 {
+		s.starved = false
+		s.underWay = s.srv.stopping
+	}
+	if s.phase != serving {
+		return
+	}
+	if s.in.len() == 0 {
+		s.in.append(s.pool, fresh[s.runCommands(fresh):])
+	} else {
+		s.in.append(s.pool, fresh)
+		s.in.consume(s.pool, s.runCommands(s.in.bytes()))
+	}
+	s.facts.InputBytes, s.facts.InputFree = s.in.len(), s.in.free()
+
+	if s.in.len() > s.srv.cfg.ClientQueryBufferLimit {
+		s.fault = errInputLimit
+		s.abort()
+	}
+	s.leaveIfAbandoned()
+}
+
+// runCommands executes commands from the start of data for one turn, and returns how many bytes they took.
+func (s *session) runCommands(data []byte) (used int) {
+	if len(data) == 0 || s.starved {
+		return 0
+	}
+	srv, client := s.srv, s.client
+	if client.ReplyBytes() == 0 {
+		s.pool.put(client.TakeReplies(s.pool.get()))
+	}
+	start := srv.clock.Now()
+	for now := start; client.State() == engine.Ready && !srv.stopping; now = srv.clock.Refresh(start) {
+		s.parser.MaxBulkLen = srv.cfg.ProtoMaxBulkLen
+		args, n, err := s.parser.Parse(data[used:])
+		if err != nil {
+			srv.engine.Reject(client, err)
+			break
+		}
+		if n == 0 {
+			s.starved = true
+			break
+		}
+		used += n
+		if len(args) > 0 {
+			srv.engine.SetTime(now)
+			srv.engine.Execute(client, args)
+		}
+		if used == len(data) || used >= turnBytes || now.Mono-start.Mono >= turnMicros {
+			break
+		}
+	}
+	_, _, _ = s.parser.Parse(nil) // so that it lets go of data
+	return used
+}
+
+// backlogged reports whether there are commands to execute without reading more.
+func (s *session) backlogged() bool {
+	return s.phase == serving && s.in.len() > 0 && !s.starved && s.client.State() == engine.Ready
+}
+
+// leaveIfAbandoned withdraws a blocked client whose peer has hung up, before anything can be handed to it.
+func (s *session) leaveIfAbandoned() {
+	if s.hungUp && s.client != nil && s.client.State() == engine.Blocked {
+		s.leave()
+	}
+}
+
+// collect follows a commit. It moves the client's replies to the output queue, and the session to its next phase.
+func (s *session) collect() {
+	if s.client == nil {
+		return
+	}
+	switch state := s.client.State(); {
+	case state == engine.Dropped:
+		s.abort()
+	case s.srv.stopping:
+		s.underWay = s.underWay || s.in.len()+s.client.ReplyBytes()+s.facts.OutputBytes > 0
+		s.leave()
+	case state == engine.Blocked:
+		// The reply that wakes it will need a buffer.
+		s.out.push(s.pool, s.client.TakeReplies(s.pool.getSmall()))
+	default:
+		s.out.push(s.pool, s.client.TakeReplies(nil))
+		if state == engine.Closing || s.eof && !s.backlogged() {
+			s.endInput(draining)
+		}
+	}
+}
+
+// reportUnsent tells the engine how much output the client is holding up, which counts against its limit.
+func (s *session) reportUnsent(n int) {
+	s.facts.OutputBytes = n
+	if s.client != nil {
+		s.client.SetUnsent(n)
+	}
+}
+
+// leave takes the client out of the engine, and keeps the replies that it is owed.
+func (s *session) leave() {
+	s.out.push(s.pool, s.client.TakeReplies(nil))
+	s.disconnect()
+	s.endInput(draining)
+}
+
+// abort gives the connection up with whatever it is owed.
+func (s *session) abort() {
+	s.disconnect()
+	s.endInput(aborted)
+}
+
+func (s *session) disconnect() {
+	if s.client != nil {
+		s.srv.engine.Disconnect(s.client)
+		s.client = nil
+	}
+}
+
+func (s *session) endInput(next phase) {
+	s.phase = max(s.phase, next)
+	s.in.consume(s.pool, s.in.len())
+	s.parser = resp.Parser{}
+	s.facts.InputBytes, s.facts.InputFree = 0, 0
+}
+
+// finished reports whether there is nothing more to write, now or later. It needs only the right to use out.
+func (s *session) finished() bool {
+	return s.phase == aborted || s.phase == draining && s.out.len() == 0
+}
+
+// logOpened and logClosed are called without the lock, since a log may block.
+func (s *session) logOpened() {
+	s.srv.log(slog.LevelDebug, "accepted a client", "addr", s.facts.Addr)
+}
+
+func (s *session) logClosed() {
+	if s.fault != nil {
+		s.srv.log(slog.LevelWarn, "dropped a client", "addr", s.facts.Addr, "reason", s.fault)
+		return
+	}
+	s.srv.log(slog.LevelDebug, "closed a client", "addr", s.facts.Addr)
+}

@@ -1,0 +1,52 @@
+// Package zdelay runs a zdelay server inside a Go program or test.
+//
+// zdelay is a Redis-compatible server for sorted sets and delay queues. [Start] serves an empty one on a free
+// loopback port, and any Redis client can connect to [Server.Addr]. A test can pass a [ManualClock], so that what is
+// due tomorrow is tested at once.
+//
+// An embedded server logs nothing unless it is given a logger, handles no signals, and changes no setting of the Go
+// runtime. Any number may run in one process.
+package zdelay
+
+import (
+	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/server"
+)
+
+// Server is a running server. Its methods are safe for concurrent use.
+type Server struct {
+	server *server.Server
+}
+
+// Start starts a server, by default on a free port of 127.0.0.1. It accepts connections once Start returns.
+func Start(opts ...Option) (*Server, error) {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
+	cfg := config.Default()
+	if !o.server.Dedicated {
+		cfg.Port, cfg.Bind = server.AnyPort, []string{"127.0.0.1"}
+	}
+	for _, apply := range o.settings {
+		if err := apply(&cfg); err != nil {
+			return nil, err
+		}
+	}
+	s, err := server.Start(cfg, o.server)
+	if err != nil {
+		return nil, err
+	}
+	return &Server{server: s}, nil
+}
+
+// Addr returns the server's first TCP address as host:port, or the path of its unix socket if it has no other.
+func (s *Server) Addr() string { return s.server.Addr() }
+
+// Close stops accepting connections and running commands, writes the replies that are under way for at most the
+// shutdown-timeout setting, and returns when all of the server's goroutines and sockets are gone.
+// It may be called more than once.
+func (s *Server) Close() error { return s.server.Close() }
+
+// Done returns a channel that is closed when the server has stopped, after Close or a client's SHUTDOWN.
+func (s *Server) Done() <-chan struct{} { return s.server.Done() }
