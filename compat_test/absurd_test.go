@@ -13,12 +13,7 @@ func TestAbsurdRandomPicksAreRefused(t *testing.T) {
 			"ZRANDMEMBER z -9223372036854775807",
 			"ZRANDMEMBER z -4000000000000 WITHSCORES",
 		} {
-			// An error and a dropped connection are both refusals.
-			c := s.connect()
-			c.start(line)
-			if kind, err := c.in.ReadByte(); err == nil && kind != '-' {
-				t.Fatalf("%s began a reply of type %c", line, kind)
-			}
+			s.expect(line, "-ERR value is out of range, a negative count must not be below -1000000")
 			s.expect("ZCARD z", ":2")
 		}
 	})

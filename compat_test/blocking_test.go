@@ -38,9 +38,9 @@ func (d dialect) score(text string) string {
 	return strconv.Quote(text)
 }
 
-// popped gives the reply of BZPOPMIN.
-func (d dialect) popped(key, member, score string) string {
-	return "[" + strconv.Quote(key) + " " + strconv.Quote(member) + " " + d.score(score) + "]"
+// popped gives the reply of BZPOPMIN from the key q.
+func (d dialect) popped(member, score string) string {
+	return `["q" ` + strconv.Quote(member) + " " + d.score(score) + "]"
 }
 
 func (d dialect) nullArray() string {
@@ -56,12 +56,12 @@ func TestWaitersAreServedInOrderOfArrival(t *testing.T) {
 		first, second := s.block("BZPOPMIN other q q 0"), s.block("BZPOPMAX q 0")
 		third, fourth := s.block("BZMPOP 0 1 q MIN COUNT 5"), s.block("BZPOPMIN q 0")
 		s.expect("ZADD q 1 a 2 b 3 c 4 d", ":4")
-		first.expectNext(s.popped("q", "a", "1"))
-		second.expectNext(s.popped("q", "d", "4"))
+		first.expectNext(s.popped("a", "1"))
+		second.expectNext(s.popped("d", "4"))
 		third.expectNext(`["q" [["b" ` + s.score("2") + `] ["c" ` + s.score("3") + `]]]`)
 		s.expectBlocked(1)
 		s.run("ZADD other 1 kept", "ZADD q 5 e")
-		fourth.expectNext(s.popped("q", "e", "5"))
+		fourth.expectNext(s.popped("e", "5"))
 		s.expect("KEYS *", `["other"]`)
 	})
 }
@@ -104,11 +104,11 @@ func TestAServedWaiterLeavesNoTimeoutBehind(t *testing.T) {
 		w := s.block("BZPOPMIN q 1")
 		w.start("BZPOPMIN q 0")
 		s.run("ZADD q 1 a")
-		w.expectNext(s.popped("q", "a", "1"))
+		w.expectNext(s.popped("a", "1"))
 		s.awaitInfo("blocked_clients", "1")
 		s.clock.Advance(time.Minute)
 		s.run("ZADD q 2 b")
-		w.expectNext(s.popped("q", "b", "2"))
+		w.expectNext(s.popped("b", "2"))
 	})
 }
 
@@ -137,7 +137,7 @@ func TestWhateverCreatesTheKeyWakesAWaiter(t *testing.T) {
 				s := su.stage(t)
 				w := s.block("BZPOPMIN q 0")
 				s.run(lines...)
-				w.expectNext(s.popped("q", "a", "1"))
+				w.expectNext(s.popped("a", "1"))
 			})
 		}
 	})
@@ -151,7 +151,7 @@ func TestAWaiterIsServedBeforeTheWritersNextCommand(t *testing.T) {
 		s.send(command{"ZADD", "q", "1", "a"}, command{"ZPOPMIN", "q"})
 		s.expectNext(":1")
 		s.expectNext("[]")
-		w.expectNext(s.popped("q", "a", "1"))
+		w.expectNext(s.popped("a", "1"))
 		w.expectNext(`"after"`)
 	})
 }
@@ -187,7 +187,7 @@ func TestADepartedWaiterTakesNothing(t *testing.T) {
 		goneWithBacklog.close()
 		s.awaitInfo("blocked_clients", "1")
 		s.run("ZADD q 1 a 2 b")
-		stayed.expectNext(s.popped("q", "a", "1"))
+		stayed.expectNext(s.popped("a", "1"))
 		s.expect("ZRANGE q 0 -1", `["b"]`)
 	})
 }

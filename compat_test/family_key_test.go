@@ -87,7 +87,7 @@ func lifetimeAt(i int, perSecond int64) func(*generator, command) command {
 func wholeScan(cursorAt int) func(*generator, command) command {
 	return func(g *generator, cmd command) command {
 		if cursorAt < len(cmd) && cmd[cursorAt] != "0" {
-			cmd[cursorAt] = g.pick("x", "1.5", "0 ", "18446744073709551616")
+			cmd[cursorAt] = g.pick("x", "1.5", "0 ", "18446744073709551616", "-1", "-0", "+0", " 0", "00", "")
 		}
 		return append(cmd, "COUNT", "1000000")
 	}

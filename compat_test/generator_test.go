@@ -107,9 +107,10 @@ func (g *generator) expand(tokens []string) []string {
 			var choices [][]string
 			choices, tokens = splitGroup(tokens)
 			times := 1
-			if token == "[" {
+			switch token {
+			case "[":
 				times = g.IntN(2)
-			} else if token == "{" {
+			case "{":
 				times += g.IntN(3)
 			}
 			for range times {

@@ -76,6 +76,8 @@ func (s setup) start(t *testing.T, opts ...zdelay.Option) string {
 	return server.Addr()
 }
 
+func newClock() *zdelay.ManualClock { return zdelay.NewManualClock(time.Unix(1_800_000_000, 0)) }
+
 // A stage is a server whose time stands still, and a connection to it.
 type stage struct {
 	*client
@@ -86,7 +88,7 @@ type stage struct {
 
 func (s setup) stage(t *testing.T) *stage {
 	t.Helper()
-	clock := zdelay.NewManualClock(time.Unix(1_800_000_000, 0))
+	clock := newClock()
 	addr := s.start(t, zdelay.WithClock(clock))
 	return &stage{client: dial(t, addr, s.protocol), setup: s, addr: addr, clock: clock}
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/zdelay/zdelay"
 )
 
 var record = flag.Bool("record", false, "rewrite the answers in testdata with those of a real Redis")
@@ -74,7 +76,7 @@ func (sc *scene) record(t *testing.T) {
 
 func (sc *scene) replay(t *testing.T, s setup, path string) {
 	unchanged := func(_ command, r reply) reply { return r }
-	sc.play(t, s.stage(t).addr, s.protocol, unchanged, func(st *step, got string) {
+	sc.play(t, s.start(t, zdelay.WithClock(newClock())), s.protocol, unchanged, func(st *step, got string) {
 		if want := st.recorded[s.dialect]; got != want {
 			t.Errorf("%s:%d: %s\n got %s\nwant %s", path, st.line, st.text, got, want)
 		}

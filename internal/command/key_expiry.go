@@ -113,7 +113,8 @@ func ttl(form timeForm) Handler {
 			return c.Int(-1)
 		}
 		unit, origin := form.scale(c.Keyspace.Now())
-		c.Reply.Int((int64(d.Expiry) - origin + unit/2) / unit)
+		left := int64(d.Expiry) - origin
+		c.Reply.Int(left/unit + (left%unit+unit/2)/unit) // rounded, with no overflow
 		return nil
 	}
 }

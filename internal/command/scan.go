@@ -6,26 +6,33 @@ import (
 	"strconv"
 
 	"github.com/zdelay/zdelay/internal/glob"
+	"github.com/zdelay/zdelay/internal/number"
 	"github.com/zdelay/zdelay/resp"
 )
 
 // A scan is one step of SCAN or its kin: the options, and what was found.
 type scan struct {
 	count    int
-	pattern  []byte
-	filtered bool   // by pattern
-	typeName []byte // nil matches all
+	pattern  *glob.Pattern // nil matches all
+	typeName []byte        // nil matches all
 
 	found   resp.Writer
 	entries int
 }
 
 func parseCursor(arg []byte) (uint64, error) {
-	// Redis uses strtoull, which skips leading space and a plus.
-	digits := bytes.TrimPrefix(bytes.TrimLeft(arg, " \t\n\v\f\r"), []byte("+"))
+	// Redis refuses a plain negative integer and leaves the rest to strtoull,
+	// which skips leading space and takes either sign.
+	digits, negated := bytes.CutPrefix(bytes.TrimLeft(arg, " \t\n\v\f\r"), []byte("-"))
+	if !negated {
+		digits = bytes.TrimPrefix(digits, []byte("+"))
+	}
 	cursor, err := strconv.ParseUint(string(digits), 10, 64)
-	if err != nil {
+	if n, plain := number.ParseInt(arg); err != nil || plain && n < 0 {
 		return 0, Error("ERR invalid cursor")
+	}
+	if negated {
+		return -cursor, nil
 	}
 	return cursor, nil
 }
@@ -48,7 +55,8 @@ func parseScan(args [][]byte, ofKeys bool) (scan, error) {
 			}
 			s.count = atMost(count, math.MaxInt32)
 		case Is(option, "match"):
-			if err := s.setPattern(args[1]); err != nil {
+			var err error
+			if s.pattern, err = ParsePattern(args[1]); err != nil {
 				return s, err
 			}
 		case Is(option, "type") && ofKeys:
@@ -60,20 +68,16 @@ func parseScan(args [][]byte, ofKeys bool) (scan, error) {
 	return s, nil
 }
 
-// CheckPattern refuses a pattern that could keep the server busy for minutes.
-func CheckPattern(pattern []byte) error {
-	if !glob.Affordable(pattern) {
-		return Errorf("ERR pattern has over %d bytes with ?, [ or \\ between two stars", glob.MaxWildPiece)
+// ParsePattern refuses a pattern that could keep the server busy for minutes.
+func ParsePattern(arg []byte) (*glob.Pattern, error) {
+	pattern := glob.Compile(arg)
+	if !pattern.Affordable() {
+		return nil, Errorf("ERR pattern has over %d bytes with ?, [ or \\ between two stars", glob.MaxWildPiece)
 	}
-	return nil
+	return &pattern, nil
 }
 
-func (s *scan) setPattern(pattern []byte) error {
-	s.pattern, s.filtered = pattern, true
-	return CheckPattern(pattern)
-}
-
-func (s *scan) matches(name []byte) bool { return !s.filtered || glob.Match(s.pattern, name) }
+func (s *scan) matches(name []byte) bool { return s.pattern == nil || s.pattern.Match(name) }
 
 func (s *scan) add(text []byte) {
 	s.found.Bulk(text)
