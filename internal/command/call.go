@@ -19,10 +19,15 @@ type Call struct {
 	DB       *keyspace.DB
 	Reply    *resp.Writer
 
-	// MayWait says that the handler may set Wait instead of replying.
-	MayWait bool
-	Wait    Wait
+	// InUnit says that the command is part of a transaction, so it must neither
+	// wait nor let the fate of its reply decide what it does.
+	InUnit bool
+	// Wait is set instead of a reply by a command that blocks.
+	Wait Wait
 }
+
+// undeliverable reports whether what the reply holds should be left in place.
+func (c *Call) undeliverable() bool { return c.Reply.Overflowed() && !c.InUnit }
 
 func (c *Call) resp3() bool { return c.Reply.Protocol() == 3 }
 

@@ -1,10 +1,6 @@
 package command
 
-import (
-	"bytes"
-
-	"github.com/zdelay/zdelay/internal/glob"
-)
+import "bytes"
 
 func keyFamily() Family {
 	const expireOptions = " [NX | XX] [GT | LT]"
@@ -204,13 +200,13 @@ func move(c *Call) error {
 }
 
 func keys(c *Call) error {
-	pattern := c.Args[1]
-	if err := CheckPattern(pattern); err != nil {
+	pattern, err := ParsePattern(c.Args[1])
+	if err != nil {
 		return err
 	}
 	at, count := c.Reply.Len(), 0
 	for key := range c.DB.Keys() {
-		if glob.Match(pattern, []byte(key)) {
+		if pattern.Match([]byte(key)) {
 			c.Reply.BulkString(key)
 			count++
 		}

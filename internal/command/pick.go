@@ -6,8 +6,11 @@ import (
 	"math/rand/v2"
 )
 
-// maxRepeatedPicks bounds the one request whose work its data does not bound.
-const maxRepeatedPicks = 1_000_000
+// Picks with repeats are the one request whose work its data does not bound.
+const (
+	maxRepeatedPicks = 1_000_000
+	maxRepeatedBytes = 64 << 20
+)
 
 // A pick is a request for random elements.
 type pick struct {
@@ -44,6 +47,22 @@ func (p pick) size(n int) (int, error) {
 	default:
 		return int(-p.count), nil
 	}
+}
+
+// write has element add each pick from n elements to the reply that begins at
+// start. It takes that reply back if it grows absurd.
+func (p pick) write(c *Call, start, n int, element func(index int)) error {
+	for index := range p.indices(c.Keyspace.Rand(), n) {
+		if c.Reply.Overflowed() {
+			break
+		}
+		if p.count < 0 && c.Reply.Len()-start > maxRepeatedBytes {
+			c.Reply.Truncate(start)
+			return Errorf("ERR value is out of range, the reply to a negative count must not pass %d MB", maxRepeatedBytes>>20)
+		}
+		element(index)
+	}
+	return nil
 }
 
 // indices yields size(n) random indices below n.

@@ -81,7 +81,7 @@ func zeroIfNaN(f float64) float64 {
 func (comb *combination) compute(op setOperation) (result scoredMembers) {
 	switch op {
 	case union:
-		result = comb.union()
+		result = comb.union().members
 	case intersection:
 		for member, score := range comb.common {
 			result = append(result, scoredMember{member, score})
@@ -104,27 +104,38 @@ func (comb *combination) smallestFirst() {
 	slices.SortStableFunc(comb.sources, func(a, b source) int { return a.set.Len() - b.set.Len() })
 }
 
-func (comb *combination) union() scoredMembers {
-	comb.smallestFirst()
-	result := make(scoredMembers, 0, comb.sources[len(comb.sources)-1].set.Len())
-	var index dict.Dict
-	for i := range comb.sources {
-		s := &comb.sources[i]
-	members:
-		for member, score := range s.set.Ascend(0, s.set.Len()) {
-			score = zeroIfNaN(comb.aggregate.weigh(s, score))
-			hash := index.Hash(member)
-			for p := index.Probe(hash); p.Next(); {
-				if m := &result[p.Ref()]; bytes.Equal(m.member, member) {
-					m.score = comb.aggregate.merge(m.score, score)
-					continue members
-				}
-			}
-			index.Insert(hash, uint32(len(result)))
-			result = append(result, scoredMember{member, score})
+// A tally is the members of a union so far, indexed by name.
+type tally struct {
+	members scoredMembers
+	index   dict.Dict
+}
+
+func (t *tally) find(hash uint32, member []byte) *scoredMember {
+	for p := t.index.Probe(hash); p.Next(); {
+		if m := &t.members[p.Ref()]; bytes.Equal(m.member, member) {
+			return m
 		}
 	}
-	return result
+	return nil
+}
+
+func (comb *combination) union() *tally {
+	comb.smallestFirst()
+	t := &tally{members: make(scoredMembers, 0, comb.sources[len(comb.sources)-1].set.Len())}
+	for i := range comb.sources {
+		s := &comb.sources[i]
+		for member, score := range s.set.Ascend(0, s.set.Len()) {
+			score = zeroIfNaN(comb.aggregate.weigh(s, score))
+			hash := t.index.Hash(member)
+			if m := t.find(hash, member); m != nil {
+				m.score = comb.aggregate.merge(m.score, score)
+				continue
+			}
+			t.index.Insert(hash, uint32(len(t.members)))
+			t.members = append(t.members, scoredMember{member, score})
+		}
+	}
+	return t
 }
 
 // common yields the members of the intersection, in no order.
@@ -148,16 +159,26 @@ members:
 }
 
 func (comb *combination) difference() (result scoredMembers) {
-	first := &comb.sources[0].set
-	others := slices.DeleteFunc(comb.sources[1:], func(s source) bool { return !s.set.Exists() })
-members:
+	first, others := &comb.sources[0].set, comb.sources[1:]
+	excluded := func(member []byte) bool {
+		return slices.ContainsFunc(others, func(s source) bool {
+			_, ok := s.set.Score(member)
+			return ok
+		})
+	}
+	// Many small sets are cheaper to merge once than to ask one by one.
+	total := 0
+	for i := range others {
+		total += others[i].set.Len()
+	}
+	if total < first.Len()*(len(others)-1)/2 {
+		merged := (&combination{sources: others}).union()
+		excluded = func(member []byte) bool { return merged.find(merged.index.Hash(member), member) != nil }
+	}
 	for member, score := range first.Ascend(0, first.Len()) {
-		for i := range others {
-			if _, ok := others[i].set.Score(member); ok {
-				continue members
-			}
+		if !excluded(member) {
+			result = append(result, scoredMember{member, score})
 		}
-		result = append(result, scoredMember{member, score})
 	}
 	return result
 }

@@ -186,12 +186,12 @@ func zrandmember(c *Call) error {
 		c.ranks(&z, 0, count, descending, shape)
 		return nil
 	}
+	start := c.Reply.Len()
 	c.memberArray(count, shape)
-	for rank := range p.indices(c.Keyspace.Rand(), z.Len()) {
+	return p.write(c, start, z.Len(), func(rank int) {
 		member, score := z.At(rank)
 		c.member(member, score, shape)
-	}
-	return nil
+	})
 }
 
 func randomMember(c *Call, z *keyspace.SortedSet) error {

@@ -9,6 +9,15 @@ import (
 func (c *Call) pop(z *keyspace.SortedSet, o order, count int64, s shape) {
 	start, end := o.span(0, z.Len(), 0, count)
 	c.ranks(z, start, end, o, s)
+	c.removeDelivered(z, start, end)
+}
+
+// removeDelivered removes members that were written to the reply, unless that
+// passed the output limit and so will never be sent.
+func (c *Call) removeDelivered(z *keyspace.SortedSet, start, end int) {
+	if c.undeliverable() {
+		return
+	}
 	z.RemoveRange(start, end)
 }
 
@@ -66,7 +75,7 @@ func bzpop(o order) Handler {
 		c.Reply.Array(3)
 		c.Reply.Bulk(key)
 		c.member(member, score, flat)
-		z.RemoveRange(start, end)
+		c.removeDelivered(&z, start, end)
 		return nil
 	}
 }
@@ -109,7 +118,6 @@ func zmpop(c *Call) error {
 	if err != nil {
 		return err
 	}
-	c.MayWait = false
 	return popFirstSet(c, p, 0)
 }
 

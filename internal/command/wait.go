@@ -43,10 +43,10 @@ func (cond Condition) ReadyAt(db *keyspace.DB, key []byte) int64 {
 
 // wait blocks the command, or gives up at once where it may not block.
 func (c *Call) wait(w Wait) error {
-	if c.MayWait {
-		c.Wait = w
-	} else {
+	if c.InUnit || c.Spec.Flags&Blocking == 0 {
 		w.GiveUp(c.Reply)
+	} else {
+		c.Wait = w
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func (e *Engine) serveKey(k *awaitedKey) {
 			return
 		}
 		start := e.beginReply(w.client)
-		if e.run(w.client, w.spec, w.args, true) {
+		if e.run(w.client, w.spec, w.args, false) {
 			// It got nothing after all. It keeps its place, and the other
 			// clients get a turn before it tries again.
 			_, due = k.next(now)

@@ -119,13 +119,14 @@ func (e *Engine) clientList(call *command.Call) error {
 		}
 	case len(args) >= 2 && command.Is(args[0], "id"):
 		var clients []*Client
+		listed := make(map[int64]bool) // or a short request could have an absurd reply
 		for _, arg := range args[1:] {
 			id, ok := number.ParseInt(arg)
 			if !ok {
 				return command.Error("ERR Invalid client ID")
 			}
-			if c := e.clients[id]; c != nil {
-				clients = append(clients, c)
+			if c := e.clients[id]; c != nil && !listed[id] {
+				clients, listed[id] = append(clients, c), true
 			}
 		}
 		return e.listClients(call, clients)

@@ -79,7 +79,10 @@ func (e *Engine) quit(call *command.Call) error {
 func (e *Engine) reset(*command.Call) error {
 	c := e.current
 	e.endTransaction(c)
-	c.db, c.name, c.replyMode = e.keys.DB(0), "", replyOn
+	c.db, c.name = e.keys.DB(0), ""
+	if c.replyMode != replySkip {
+		c.replyMode = replyOn
+	}
 	c.reply.SetProtocol(2)
 	c.reply.Simple("RESET")
 	return nil

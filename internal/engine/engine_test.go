@@ -159,3 +159,45 @@ func TestCostlyPatternIsRefused(t *testing.T) {
 		c.expect("KEYS "+cheap, "*0")
 	}
 }
+
+func TestHTTPRequestIsDropped(t *testing.T) {
+	r := newRig(t)
+	for _, line := range []string{"POST / HTTP/1.1", "Host: localhost:6379"} {
+		c := r.connect()
+		if c.expect(line, ""); c.State() != Dropped {
+			t.Errorf("%q left the client in state %d", line, c.State())
+		}
+	}
+}
+
+func TestAbsurdRepliesAreRefused(t *testing.T) {
+	c := newRig(t).connect()
+	c.expect("ZADD z 1 "+strings.Repeat("m", 100_000), ":1")
+	c.expect("ZRANDMEMBER z -1000000", "-ERR value is out of range, the reply to a negative count must not pass 64 MB")
+	if lines := strings.Count(c.do("CLIENT LIST ID 1 1 1"), "id=1 "); lines != 1 {
+		t.Errorf("one client was listed %d times", lines)
+	}
+}
+
+func TestPopThatCannotBeDeliveredTakesNothing(t *testing.T) {
+	r := newRig(t)
+	c := r.connect()
+	r.config.OutputLimits.Normal.Hard = 1000
+	c.expect("ZADD z 1 "+strings.Repeat("m", 2000), ":1")
+	for _, line := range []string{"ZPOPMIN z", "BZPOPMAX z 0", "ZMPOP 1 z MIN"} {
+		r.connect().expect(line, "")
+		c.expect("ZCARD z", ":1")
+	}
+}
+
+func TestCorners(t *testing.T) {
+	c := newRig(t).connect()
+	for _, step := range [][2]string{
+		{"SET a 1 PXAT 9223372036854775807", "+OK"}, {"EXPIRETIME a", ":9223372036854776"},
+		{"CLIENT REPLY SKIP", ""}, {"RESET", ""}, {"PING", "+PONG"},
+		{"ZADD big 1 a 2 b 3 c 4 d 5 e 6 f", ":6"}, {"ZADD s 9 b", ":1"}, {"ZADD t 9 e", ":1"},
+		{"ZDIFF 5 big s none t s", "*4 a c d f"},
+	} {
+		c.expect(step[0], step[1])
+	}
+}

@@ -18,13 +18,15 @@ func (e *Engine) Execute(c *Client, args [][]byte) {
 	c.activeAt = e.now.Mono
 	start := e.beginReply(c)
 	switch spec, err := e.admit(c, args); {
+	case spec == nil && isHTTP(args[0]):
+		e.dismiss(c, Dropped)
 	case err != nil:
 		e.refuse(c, spec, err)
 	case c.tx.open && spec.Flags&command.Immediate == 0:
 		e.enqueue(c, spec, args)
 	default:
 		e.countCommand(c)
-		if e.run(c, spec, args, true) {
+		if e.run(c, spec, args, false) {
 			e.block(c, spec, args)
 		}
 	}
@@ -54,6 +56,9 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 	return spec, err
 }
 
+// isHTTP recognises a web page's request, whose body must not run as commands.
+func isHTTP(word []byte) bool { return command.Is(word, "post") || command.Is(word, "host:") }
+
 // refuse answers a command that will not run, which spoils an open transaction.
 func (e *Engine) refuse(c *Client, spec *command.Spec, err error) {
 	if spec != nil && spec.Name == "exec" {
@@ -66,10 +71,10 @@ func (e *Engine) refuse(c *Client, spec *command.Spec, err error) {
 }
 
 // run calls a handler, and reports whether it left a wait in place of a reply.
-func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, mayWait bool) (waits bool) {
+func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, inUnit bool) (waits bool) {
 	call := &e.call
 	call.Spec, call.Args, call.DB, call.Reply = spec, args, c.db, &c.reply
-	call.MayWait, call.Wait.Keys = mayWait, nil
+	call.InUnit, call.Wait.Keys = inUnit, nil
 	e.current = c
 
 	e.keys.SetReading(spec.Flags&command.ReadOnly != 0)

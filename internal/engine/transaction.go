@@ -90,7 +90,7 @@ func (e *Engine) exec(*command.Call) error {
 	c.reply.Array(len(tx.queue))
 	for _, queued := range tx.queue {
 		e.countCommand(c)
-		e.run(c, queued.spec, queued.args, false)
+		e.run(c, queued.spec, queued.args, true)
 	}
 	return nil
 }

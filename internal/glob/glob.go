@@ -15,7 +15,10 @@
 // is not plain bytes: finding that takes up to len(text) * len(piece) / 64 steps.
 package glob
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 const maxPieces = 1000
 
@@ -26,57 +29,69 @@ func Match(pattern, text []byte) bool { return match(pattern, text, false) }
 // escaped inside a class.
 func MatchFold(pattern, text []byte) bool { return match(pattern, text, true) }
 
-// MaxWildPiece is the longest piece that [Affordable] allows between two stars,
-// unless it is plain bytes.
-const MaxWildPiece = 4096
-
-// Affordable reports whether Match takes time linear in the text for pattern,
-// with a small factor.
-func Affordable(pattern []byte) bool {
-	_, pattern = cutPiece(pattern, false)
-	for len(pattern) > 0 {
-		var p piece
-		p, pattern = cutPiece(pattern[1:], false)
-		if len(pattern) > 0 && p.plain < p.width && len(p.tokens) > MaxWildPiece {
-			return false
-		}
-	}
-	return true
+func match(pattern, text []byte, fold bool) bool {
+	p := compile(pattern, fold)
+	return p.Match(text)
 }
 
-func match(pattern, text []byte, fold bool) bool {
-	if len(text) == 0 {
-		return len(pattern) == 0 || string(pattern) == "*"
+// Pattern is a pattern cut into its pieces, for matching many texts.
+type Pattern struct {
+	head, tail   piece // tied to the ends of the text
+	inner        []piece
+	starred      bool
+	matchesEmpty bool
+	tooLong      bool
+}
+
+// Compile prepares pattern, which must stay unchanged while the result is used.
+func Compile(pattern []byte) Pattern { return compile(pattern, false) }
+
+func compile(pattern []byte, fold bool) (p Pattern) {
+	p.matchesEmpty = len(pattern) == 0 || string(pattern) == "*"
+	p.head, pattern = cutPiece(pattern, fold)
+	p.starred = len(pattern) > 0
+	for len(pattern) > 0 && !p.tooLong {
+		var next piece
+		next, pattern = cutPiece(bytes.TrimLeft(pattern, "*"), fold)
+		p.tooLong = next.width > 0 && len(p.inner) == maxPieces
+		if len(pattern) > 0 {
+			p.inner = append(p.inner, next)
+		} else {
+			p.tail = next
+		}
 	}
-	first, pattern := cutPiece(pattern, fold)
-	if first.width > len(text) || !first.starts(text) {
+	return p
+}
+
+// MaxWildPiece is the longest piece that [Pattern.Affordable] allows between two
+// stars, unless it is plain bytes.
+const MaxWildPiece = 4096
+
+// Affordable reports whether Match takes time linear in the text, with a small
+// factor.
+func (p *Pattern) Affordable() bool {
+	return !slices.ContainsFunc(p.inner, func(in piece) bool { return in.plain < in.width && len(in.tokens) > MaxWildPiece })
+}
+
+// Match reports whether the whole of text matches.
+func (p *Pattern) Match(text []byte) bool {
+	if len(text) == 0 {
+		return p.matchesEmpty
+	}
+	if p.tooLong || p.head.width > len(text) || !p.head.starts(text) {
 		return false
 	}
-	text = text[first.width:]
-	if len(pattern) == 0 {
+	if text = text[p.head.width:]; !p.starred {
 		return len(text) == 0
 	}
-	for pieces := 1; ; pieces++ {
-		for len(pattern) > 0 && pattern[0] == '*' {
-			pattern = pattern[1:]
-		}
-		if len(pattern) == 0 {
-			return true
-		}
-		var p piece
-		p, pattern = cutPiece(pattern, fold)
-		if p.width > len(text) || pieces > maxPieces {
-			return false
-		}
-		if len(pattern) == 0 {
-			return p.starts(text[len(text)-p.width:])
-		}
-		at := p.index(text)
+	for i := range p.inner {
+		at := p.inner[i].index(text)
 		if at < 0 {
 			return false
 		}
-		text = text[at+p.width:]
+		text = text[at+p.inner[i].width:]
 	}
+	return p.tail.width <= len(text) && p.tail.starts(text[len(text)-p.tail.width:])
 }
 
 // A piece is a run of tokens with no star.
