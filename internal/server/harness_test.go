@@ -181,10 +181,15 @@ func (p *peer) expectDropped() int {
 	return int(n)
 }
 
-// ask returns the reply to an inline command: a bulk's text, or else the line without its type.
 func (p *peer) ask(command string) string {
 	p.Helper()
 	p.send(command + "\r\n")
+	return p.reply()
+}
+
+// reply returns a bulk's text, or else the line without its type.
+func (p *peer) reply() string {
+	p.Helper()
 	line, err := p.in.ReadString('\n')
 	p.check(err)
 	text := strings.TrimSpace(line[1:])

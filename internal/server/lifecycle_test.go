@@ -81,7 +81,7 @@ func TestCloseLeavesNothingBehind(t *testing.T) {
 
 // socketPath keeps the test's name out of the path, which may have only about a hundred bytes.
 func socketPath(r *rig) string {
-	dir, err := os.MkdirTemp("", "zd") //nolint:usetesting // TempDir is too long on macOS
+	dir, err := os.MkdirTemp("", "zd")
 	r.check(err)
 	r.Cleanup(func() { os.RemoveAll(dir) })
 	return filepath.Join(dir, "s")

@@ -31,7 +31,7 @@ import (
 // Version is zdelay's own version.
 const Version = "0.1.0"
 
-// AnyPort, as the configured port, asks the system for a free one. Port 0 means no TCP at all, as in Redis.
+// AnyPort as the configured port asks the system for a free one. Port 0 means no TCP at all, as in Redis.
 const AnyPort = -1
 
 // Options are what a server needs besides its settings. The zero value is a silent server on the system's clock.

@@ -128,9 +128,9 @@ func TestBacklogRunsInSlices(t *testing.T) {
 		r.eventually("the backlog is read", func() bool {
 			return strings.Contains(other.ask("CLIENT LIST"), fmt.Sprintf(" qbuf=%d ", len(commands)))
 		})
-		other.send("ZADD q 1 job\r\nBZPOPMIN started 0\r\n")
+		other.send("ZADD q 1 job\r\nBZPOPMIN started 0\r\nGET n\r\n")
 		other.expect(":1\r\n" + array("started", "x", "1"))
-		if n := other.ask("GET n"); n == strconv.Itoa(backlog) {
+		if other.reply() == strconv.Itoa(backlog) {
 			r.Error("no other client was served until the whole backlog had run")
 		}
 	})
