@@ -112,7 +112,11 @@ func zcombinestore(op setOperation) Handler {
 		if err != nil {
 			return err
 		}
-		return c.Int(c.DB.StoreSortedSet(c.Args[1], comb.compute(op).all))
+		result, longest := comb.compute(op), 0
+		for _, m := range result {
+			longest = max(longest, len(m.member))
+		}
+		return c.Int(c.DB.StoreSortedSet(c.Args[1], result.all, len(result), longest))
 	}
 }
 

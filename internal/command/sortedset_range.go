@@ -95,7 +95,15 @@ func zrangestore(c *Call) error {
 	if err != nil {
 		return err
 	}
-	return c.Int(c.DB.StoreSortedSet(c.Args[1], z.Ascend(start, end)))
+	// Redis stores in the order asked for, and knows the count only of a range of ranks.
+	members, count := z.Ascend(start, end), 0
+	if q.order == descending {
+		members = z.Descend(start, end)
+	}
+	if q.by == byRank {
+		count = end - start
+	}
+	return c.Int(c.DB.StoreSortedSet(c.Args[1], members, count, 0))
 }
 
 // selectInterval finds the ranks that "key low high" selects.

@@ -71,7 +71,7 @@ func mutate(ks *Keyspace, rng *rand.Rand) {
 	case op < 60 && notSet == nil:
 		z.RemoveRange(rng.IntN(z.Len()/2+1), z.Len())
 	case op < 65 && notSet == nil:
-		other.StoreSortedSet(name(6), z.Ascend(0, z.Len()/2))
+		other.StoreSortedSet(name(6), z.Ascend(0, z.Len()/2), z.Len()/2, 0)
 	case op < 70 && notString == nil:
 		s.Patch(rng.IntN(50), name(1000))
 	case op < 73:

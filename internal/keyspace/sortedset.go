@@ -26,8 +26,14 @@ func (ks *Keyspace) sortedSetLimits() zset.Limits {
 // StoreSortedSet makes key hold the given members, whatever it held before,
 // with no expiry; or deletes key if there are none. It returns their number.
 // The members may come from key itself, and go in fastest in ascending order.
-func (db *DB) StoreSortedSet(key []byte, members iter.Seq2[[]byte, float64]) int {
+//
+// count and longest are their number and greatest length, or 0 if not known.
+// A set known to be large skips the listpack, which would turn -0 into 0.
+func (db *DB) StoreSortedSet(key []byte, members iter.Seq2[[]byte, float64], count, longest int) int {
 	v, limits := new(sortedSetValue), db.ks.sortedSetLimits()
+	if count > limits.Entries || longest > limits.Value {
+		v.Unpack()
+	}
 	for member, score := range members {
 		v.Add(member, score, 0, limits)
 	}
