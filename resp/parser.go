@@ -93,6 +93,12 @@ func (p *Parser) Parse(in []byte) (args [][]byte, n int, err error) {
 	return args, n, err
 }
 
+// Reset forgets an incomplete command, so that the Parser can read other input.
+func (p *Parser) Reset() {
+	clear(p.args)
+	p.progress = progress{}
+}
+
 // parseArray takes a command that is whole and well formed in one pass. Any
 // other is checked as it arrives, at no cost in memory, and collected at its end.
 func (p *Parser) parseArray(in []byte) (int, error) {

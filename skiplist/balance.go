@@ -84,6 +84,7 @@ func (l *List) dropNode(id uint32) {
 func (l *List) freeNode(id uint32) {
 	l.pages.put(l.nodes.At(id).page)
 	l.nodes.Free(id)
+	l.measureFrame()
 }
 
 // transfer moves the entries from start on out of one node, to index i of

@@ -26,6 +26,7 @@ type List struct {
 	nodes   slab.Slab[node]
 	pages   pagePool
 	length  int
+	frame   int      // bytes held by node headers and links
 	outside int      // bytes held by long members
 	coin    rand.PCG // draws the heights of towers
 	moved   func(member []byte, from, to uint32)
@@ -45,11 +46,15 @@ func (l *List) Len() int { return l.length }
 
 // Size returns about how many bytes the list holds, in constant time.
 func (l *List) Size() int {
-	size := listBytes + l.nodes.Size() + l.pages.size() + l.outside + cap(l.levels)*levelBytes
+	return listBytes + l.frame + l.pages.size() + l.outside
+}
+
+// measureFrame follows a change in the number of nodes.
+func (l *List) measureFrame() {
+	l.frame = l.nodes.Size() + cap(l.levels)*levelBytes
 	for h := range l.levels {
-		size += l.levels[h].Size()
+		l.frame += l.levels[h].Size()
 	}
-	return size
 }
 
 // edit returns a node whose entries are about to change. Every such change
@@ -66,12 +71,14 @@ func (l *List) Insert(score float64, member []byte) Cursor {
 	}
 	if len(l.levels) == 0 {
 		l.addLevel(l.nodes.Alloc())
+		l.measureFrame()
 	}
 	id := l.locate(score, member)
 	n := l.edit(id)
 	i := n.search(score, member)
 	if n.len() == maxEntries {
 		id, i = l.split(id, i, score)
+		l.measureFrame()
 		n = l.edit(id)
 	}
 	l.pages.reserve(n, slotSize+inlineSize(member))

@@ -89,9 +89,19 @@ func (n *node) startsAfter(score float64, member []byte) bool {
 // find returns the index of member, or -1.
 func (n *node) find(member []byte) int {
 	mark := markOf(member)
-	for i, rest := 0, n.page[:n.len()*slotSize]; len(rest) >= slotSize; i, rest = i+1, rest[slotSize:] {
-		if (*slot)(rest).mark() == mark && bytes.Equal(n.member(i), member) {
-			return i
+	i := n.nextMarked(0, mark)
+	for i >= 0 && !bytes.Equal(n.member(i), member) {
+		i = n.nextMarked(i+1, mark)
+	}
+	return i
+}
+
+// nextMarked returns the first index from i on whose slot has the mark, or -1.
+func (n *node) nextMarked(i int, mark uint16) int {
+	slots := n.page[:n.len()*slotSize]
+	for at := i * slotSize; at+slotSize <= len(slots); at += slotSize {
+		if (*slot)(slots[at:at+slotSize]).mark() == mark {
+			return at / slotSize
 		}
 	}
 	return -1

@@ -1,5 +1,7 @@
 package command
 
+import "github.com/zdelay/zdelay/zset"
+
 const (
 	scoreRangeSyntax = "[WITHSCORES] [LIMIT offset count]"
 	rangeSyntax      = "start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count]"
@@ -16,14 +18,17 @@ func sortedSetFamily() Family {
 	return Family{Group: "sorted-set", ACL: CatSortedSet, Commands: []Spec{
 		{
 			Name: "zadd", Arity: -4, Flags: Write | DenyOOM | Fast, Keys: firstKey(updates), Run: zadd,
+			Hint:    hintPair(zset.UseSet),
 			Syntax:  "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]",
 			Summary: "Adds members, or changes their scores.",
 		}, {
 			Name: "zincrby", Arity: 4, Flags: Write | DenyOOM | Fast, Keys: firstKey(exchanges), Run: zincrby,
+			Hint:    hintPair(zset.UseIncrement),
 			Syntax:  "key increment member",
 			Summary: "Adds to a member's score, which starts at 0.",
 		}, {
 			Name: "zrem", Arity: -3, Flags: Write | Fast, Keys: firstKey(trims), Run: zrem,
+			Hint:    hintMember(zset.UseRank),
 			Syntax:  "key member [member ...]",
 			Summary: "Removes members.",
 		}, {
@@ -32,6 +37,7 @@ func sortedSetFamily() Family {
 			Summary: "Counts the members.",
 		}, {
 			Name: "zscore", Arity: 3, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zscore,
+			Hint:    hintMember(zset.UseScore),
 			Syntax:  "key member",
 			Summary: "Gives a member's score.",
 		}, {
@@ -40,10 +46,12 @@ func sortedSetFamily() Family {
 			Summary: "Gives the scores of several members.",
 		}, {
 			Name: "zrank", Arity: -3, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zrank(ascending),
+			Hint:    hintMember(zset.UseRank),
 			Syntax:  "key member [WITHSCORE]",
 			Summary: "Gives a member's position, counted from the lowest score.",
 		}, {
 			Name: "zrevrank", Arity: -3, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zrank(descending),
+			Hint:    hintMember(zset.UseRank),
 			Syntax:  "key member [WITHSCORE]",
 			Summary: "Gives a member's position, counted from the highest score.",
 		}, {

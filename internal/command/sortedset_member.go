@@ -9,6 +9,19 @@ import (
 func zadd(c *Call) error    { return addMembers(c, 0) }
 func zincrby(c *Call) error { return addMembers(c, zset.Increment) }
 
+// hintMember is the hint of a command whose first member follows its key.
+func hintMember(use zset.Use) func([][]byte) zset.Hint {
+	return func(args [][]byte) zset.Hint { return zset.Hint{Member: args[2], Use: use} }
+}
+
+// hintPair is the hint of a command that ends with a score and a member.
+func hintPair(use zset.Use) func([][]byte) zset.Hint {
+	return func(args [][]byte) zset.Hint {
+		score, _ := number.ParseScore(args[len(args)-2])
+		return zset.Hint{Member: args[len(args)-1], Use: use, Score: score}
+	}
+}
+
 // An addition is the arguments of ZADD.
 type addition struct {
 	how          zset.Condition

@@ -6,6 +6,8 @@
 // changes anything, and either writes one reply or returns an error, never both.
 package command
 
+import "github.com/zdelay/zdelay/zset"
+
 // A Handler runs a command. The text of its error is the reply.
 type Handler func(c *Call) error
 
@@ -22,6 +24,9 @@ type Spec struct {
 	Syntax  string
 	Summary string
 	Run     Handler
+	// Hint guesses what the command will do with the sorted set at its first
+	// key, so that a pipeline's cache misses can be taken together.
+	Hint func(args [][]byte) zset.Hint
 	// Subcommands are chosen by the first argument. Run, if there is one, then
 	// serves only the command with no arguments.
 	Subcommands []Spec

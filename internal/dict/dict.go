@@ -77,6 +77,22 @@ func (d *Dict) Probe(hash uint32) Probe {
 	return Probe{d, s.slots, uint64(hash) << 32, s.home(hash)}
 }
 
+// Touch loads the home slots of the hashes, so that their cache misses overlap.
+// The caller must keep the result alive, or the compiler may drop the loads.
+func (d *Dict) Touch(hashes []uint32) (sum uint64) {
+	const typicalRun = 6
+	if d.count == 0 {
+		return 0
+	}
+	for _, hash := range hashes {
+		s := d.segmentOf(hash)
+		if home := s.home(hash); home+typicalRun < len(s.slots) {
+			sum += s.slots[home] + s.slots[home+typicalRun]
+		}
+	}
+	return sum
+}
+
 // Next moves to the next entry and reports whether there is one.
 func (p *Probe) Next() bool {
 	for i := p.next; i < len(p.slots); i++ {

@@ -58,6 +58,7 @@ type Engine struct {
 	lastID  int64
 	current *Client // whose command is running
 	call    command.Call
+	hints   hintBuffer
 
 	watches watchTable
 	waits   waitRoom

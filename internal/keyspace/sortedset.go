@@ -45,6 +45,28 @@ func (db *DB) StoreSortedSet(key []byte, members iter.Seq2[[]byte, float64], cou
 	return v.Len()
 }
 
+// largeSortedSet returns the set at key, if it is too large to stay in cache.
+// Unlike a lookup it expires nothing.
+func (db *DB) largeSortedSet(key []byte) *sortedSetValue {
+	const cachedMembers = 8192
+	if id := db.find(key); id != absent {
+		if v, ok := db.entries.At(id).value.(*sortedSetValue); ok && v.Len() > cachedMembers {
+			return v
+		}
+	}
+	return nil
+}
+
+// WorthPrefetching reports whether Prefetch does anything for key.
+func (db *DB) WorthPrefetching(key []byte) bool { return db.largeSortedSet(key) != nil }
+
+// Prefetch warms the cache for coming calls on the sorted set at key.
+func (db *DB) Prefetch(key []byte, hints []zset.Hint) {
+	if v := db.largeSortedSet(key); v != nil {
+		v.Prefetch(hints)
+	}
+}
+
 // SortedSet is a handle on a key that holds a sorted set. A key that does not
 // exist reads as an empty set. The methods that read are those of [zset.Set].
 type SortedSet struct {

@@ -26,6 +26,7 @@ import (
 
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/engine"
+	"github.com/zdelay/zdelay/resp"
 )
 
 // Version is zdelay's own version.
@@ -65,8 +66,9 @@ type Server struct {
 	cfg      config.Config
 	engine   *engine.Engine
 	alarm    alarm
-	received int64 // bytes, from all clients
-	stopping bool  // no further command or timer runs
+	scout    resp.Parser // looks ahead in pipelines
+	received int64       // bytes, from all clients
+	stopping bool        // no further command or timer runs
 
 	quit     chan struct{} // closed when stopping is set
 	done     chan struct{}

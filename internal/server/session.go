@@ -92,7 +92,7 @@ func (s *session) runCommands(data []byte) (used int) {
 		s.pool.put(client.TakeReplies(s.pool.get()))
 	}
 	start := srv.clock.Now()
-	for now := start; client.State() == engine.Ready && !srv.stopping; now = srv.clock.Refresh(start) {
+	for count, now := 0, start; client.State() == engine.Ready && !srv.stopping; count, now = count+1, srv.clock.Refresh(start) {
 		s.parser.MaxBulkLen = srv.cfg.ProtoMaxBulkLen
 		args, n, err := s.parser.Parse(data[used:])
 		if err != nil {
@@ -102,6 +102,9 @@ func (s *session) runCommands(data []byte) (used int) {
 		if n == 0 {
 			s.starved = true
 			break
+		}
+		if count%engine.PrefetchWindow == 0 && used+n < len(data) {
+			s.lookAhead(data[used:])
 		}
 		used += n
 		if len(args) > 0 {
@@ -114,6 +117,19 @@ func (s *session) runCommands(data []byte) (used int) {
 	}
 	_, _, _ = s.parser.Parse(nil) // so that it lets go of data
 	return used
+}
+
+// lookAhead shows the engine the commands at the start of a pipeline. A parser of its own leaves the session's alone.
+func (s *session) lookAhead(data []byte) {
+	const windowBytes = 256 * engine.PrefetchWindow
+	data = data[:min(len(data), windowBytes)]
+	scout := &s.srv.scout
+	s.srv.engine.Prefetch(s.client, func() [][]byte {
+		args, n, _ := scout.Parse(data) // an error is reported when its turn comes
+		data = data[n:]
+		return args
+	})
+	scout.Reset()
 }
 
 // backlogged reports whether there are commands to execute without reading more.
