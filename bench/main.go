@@ -93,7 +93,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.StringVar(&o.valkey, "valkey", os.Getenv("ZDELAY_VALKEY_BIN"),
 		"`path` of valkey-server or its folder; else $ZDELAY_VALKEY_BIN, else $PATH is searched")
 	flags.IntVar(&o.rounds, "rounds", 3, "measurements of each row on each server")
-	flags.IntVar(&o.requests, "requests", 480_000, "commands in a pipelined measurement; one with no pipeline sends a fifth")
+	flags.IntVar(&o.requests, "requests", 256_000, "commands in a pipelined measurement; one with no pipeline sends a fifth")
 	flags.IntVar(&o.members, "members", 1_000_000, "members in the sorted set")
 	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
 
