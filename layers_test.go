@@ -22,7 +22,7 @@ const modulePath = "github.com/zdelay/zdelay"
 var layers = [][]string{
 	{"internal/slab", "internal/number"},
 	{"resp", "listpack", "skiplist", "timers", "internal/dict", "internal/glob"},
-	{"zset", "internal/config"},
+	{"zset", "internal/jobqueue", "internal/config"},
 	{"internal/keyspace"},
 	{"internal/command"},
 	{"internal/engine"},

@@ -53,7 +53,7 @@ func firstWithMembers(db *keyspace.DB, keys [][]byte) (z keyspace.SortedSet, key
 }
 
 func (c *Call) waitForMembers(keys [][]byte, timeout int64) error {
-	return c.wait(Wait{Keys: keys, For: HasMembers, Timeout: timeout, GiveUp: (*resp.Writer).NullArray})
+	return c.wait(Wait{Keys: keys, For: hasMembers, Timeout: timeout, GiveUp: (*resp.Writer).NullArray})
 }
 
 func bzpop(o order) Handler {

@@ -112,10 +112,11 @@ const (
 	CatConnection
 	CatTransaction
 	CatScripting
+	CatQueue // zdelay's own
 )
 
 const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @hyperloglog " +
-	"@geo @stream @pubsub @admin @fast @slow @blocking @dangerous @connection @transaction @scripting"
+	"@geo @stream @pubsub @admin @fast @slow @blocking @dangerous @connection @transaction @scripting @dq"
 
 // categories returns those that the flags imply.
 func (f Flags) categories() Categories {

@@ -112,8 +112,8 @@ func valueKind(name string) string {
 	switch name {
 	case "key", "newkey", "source", "destination":
 		return "key"
-	case "amount", "client-id", "count", "cursor", "db", "end", "index", "index1", "index2", "limit",
-		"milliseconds", "numkeys", "offset", "protover", "seconds":
+	case "after", "amount", "before", "client-id", "count", "cursor", "db", "end", "first-ms", "index", "index1",
+		"index2", "limit", "max-ms", "milliseconds", "numkeys", "offset", "protover", "seconds":
 		return "integer"
 	case "increment", "score", "timeout", "weight":
 		return "double"

@@ -17,7 +17,9 @@ type Table struct {
 // NewTable returns a table of this package's commands, and those of more.
 func NewTable(more ...Family) *Table {
 	t := &Table{byName: make(map[string]*Spec)}
-	families := []Family{sortedSetFamily(), keyFamily(), stringFamily(), databaseFamily()}
+	families := []Family{
+		sortedSetFamily(), deadlineFamily(), standingFamily(), queueFamily(), keyFamily(), stringFamily(), databaseFamily(),
+	}
 	for _, family := range append(append(families, more...), t.introspectionFamily()) {
 		for i := range family.Commands {
 			t.commands = append(t.commands, &family.Commands[i])

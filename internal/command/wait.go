@@ -23,7 +23,10 @@ type Condition uint8
 
 // The conditions.
 const (
-	HasMembers Condition = iota
+	hasMembers Condition = iota
+	dueInSeconds
+	dueInMillis
+	hasDueJob
 )
 
 // The times at which a condition holds, other than a Unix millisecond.
@@ -35,10 +38,23 @@ const (
 // ReadyAt returns the Unix millisecond from which key meets the condition, if
 // nothing changes it.
 func (cond Condition) ReadyAt(db *keyspace.DB, key []byte) int64 {
-	if z, err := db.SortedSet(key); cond == HasMembers && err == nil && z.Exists() {
+	if cond == hasDueJob {
+		q, _ := db.Queue(key) // a key of another type reads as empty
+		return q.ReadyAt()
+	}
+	z, _ := db.SortedSet(key)
+	switch {
+	case z.Len() == 0:
+		return Never
+	case cond == hasMembers:
 		return Already
 	}
-	return Never
+	unit := millisecond
+	if cond == dueInSeconds {
+		unit = second
+	}
+	_, score := z.At(0)
+	return unit.dueAt(score, db.Keyspace().NowMicros())
 }
 
 // wait blocks the command, or gives up at once where it may not block.

@@ -12,6 +12,9 @@ type DB struct {
 // Index returns the number that SELECT knows the database by.
 func (db *DB) Index() int { return db.index }
 
+// Keyspace returns the keyspace that the database is part of.
+func (db *DB) Keyspace() *Keyspace { return db.ks }
+
 // lookup returns the id of key, deleting it first if it has expired.
 func (db *DB) lookup(key []byte) entryID {
 	id := db.find(key)
@@ -47,6 +50,9 @@ func (db *DB) put(key []byte, v value, expiry Expiry) {
 		db.replace(id, v)
 	}
 	db.schedule(id, expiry)
+	if q, ok := v.(*queueValue); ok {
+		db.planSweep(id, q)
+	}
 	db.changed(id)
 }
 

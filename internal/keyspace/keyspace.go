@@ -17,6 +17,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/jobqueue"
 )
 
 // Observer hears of every change. It may read the keyspace from
@@ -46,12 +47,17 @@ type Keyspace struct {
 	now      int64 // Unix microseconds
 	reading  bool
 
-	noMembers sortedSetValue // what a missing key reads as; never changed
+	lastToken jobqueue.Token
+
+	// What missing keys read as. They never change.
+	noMembers sortedSetValue
+	noJobs    queueValue
 }
 
 // New returns an empty keyspace. It follows later changes to cfg.
 func New(cfg *config.Config, observer Observer, rng *rand.Rand) *Keyspace {
 	ks := &Keyspace{config: cfg, observer: observer, rand: rng, dbs: make([]DB, cfg.Databases)}
+	ks.lastToken.Origin = rng.Uint64()
 	for i := range ks.dbs {
 		ks.dbs[i] = DB{ks: ks, index: i}
 	}
@@ -96,12 +102,13 @@ func (ks *Keyspace) Flush() {
 	}
 }
 
-// Expire deletes keys whose time has passed, doing at most budget steps in
-// each database. It reports whether it got through all of them.
+// Expire deletes keys and ends leases whose time has passed, doing about budget
+// steps of each in each database. It reports whether it got through all of them.
 func (ks *Keyspace) Expire(budget int) (done bool) {
 	done = true
 	for i := range ks.dbs {
 		done = ks.dbs[i].expire(budget) && done
+		done = ks.dbs[i].sweep(budget) && done
 	}
 	return done
 }
@@ -111,7 +118,7 @@ func (ks *Keyspace) Expire(budget int) (done bool) {
 func (ks *Keyspace) NextExpiry() int64 {
 	next := int64(math.MaxInt64)
 	for i := range ks.dbs {
-		next = min(next, ks.dbs[i].nextExpiry())
+		next = min(next, ks.dbs[i].nextExpiry(), ks.dbs[i].nextSweep())
 	}
 	return next
 }

@@ -28,6 +28,7 @@ type table struct {
 	byKey    dict.Dict
 	entries  slab.Slab[entry]
 	expiries *timers.Wheel[entryID] // nil until a key has an expiry
+	sweeps   *timers.Wheel[entryID] // nil until a queue has a lease
 	payload  int                    // bytes in keys and values
 }
 
@@ -53,6 +54,7 @@ func (t *table) insert(key []byte, v value) entryID {
 // replace gives an entry another value.
 func (t *table) replace(id entryID, v value) {
 	e := t.entries.At(id)
+	t.cancelSweep(e.value)
 	t.payload += v.Size() - e.value.Size()
 	e.value = v
 }
@@ -63,6 +65,7 @@ func (t *table) remove(id entryID) string {
 	if e.expiry != 0 {
 		t.expiries.Cancel(e.expiry)
 	}
+	t.cancelSweep(e.value)
 	t.byKey.Remove(t.byKey.Hash([]byte(e.key)), id)
 	t.entries.Free(id)
 	t.payload -= len(e.key) + e.value.Size()
@@ -71,8 +74,10 @@ func (t *table) remove(id entryID) string {
 
 func (t *table) size() int {
 	size := t.payload + t.byKey.Size() + t.entries.Size()
-	if t.expiries != nil {
-		size += t.expiries.Size()
+	for _, wheel := range [...]*timers.Wheel[entryID]{t.expiries, t.sweeps} {
+		if wheel != nil {
+			size += wheel.Size()
+		}
 	}
 	return size
 }

@@ -1,0 +1,117 @@
+package jobqueue
+
+import "math/rand/v2"
+
+// MaxTime is the last Unix millisecond that a score holds exactly.
+const MaxTime = 1<<53 - 1
+
+// State is a stage in a job's life.
+type State uint8
+
+// The states.
+const (
+	Scheduled State = iota
+	Leased
+	Dead
+	Remembered // acknowledged, but its id still turns a resent add away
+)
+
+// String returns the state's name in replies.
+func (s State) String() string {
+	return [...]string{"scheduled", "leased", "dead", "remembered"}[s]
+}
+
+// A Job is a piece of work. All but its Status is fixed when it is added.
+//
+// Its methods are the arrows between the states. They change nothing: each
+// returns the next Status, for [Queue.Update].
+type Job struct {
+	ID, Payload string
+	Policy
+	Order uint64 // settles ties between equal times
+	Status
+}
+
+// Policy is what a job's producer asked for.
+type Policy struct {
+	Attempts                 int64
+	FirstBackoff, MaxBackoff int64
+	RememberUntil            int64 // the end of the DEDUP window
+}
+
+// Status is the part of a job that changes.
+type Status struct {
+	State   State
+	Attempt int64 // how many have been used
+	Due     int64
+	Until   int64   // when the lease ends, or when the job died
+	Token   Token   // outlives the lease, until something else happens to the job
+	Reason  *string // given by the latest failure
+}
+
+func (j *Job) onLastAttempt() bool { return j.Attempt >= j.Attempts }
+
+// Overdue reports whether the lease, or the memory of the id, has run out.
+func (j *Job) Overdue(now int64) bool {
+	return j.State == Leased && j.Until <= now || j.State == Remembered && j.RememberUntil <= now
+}
+
+// Taken begins the next attempt.
+func (j *Job) Taken(until int64, token Token) Status {
+	s := j.Extended(until)
+	s.Attempt++
+	s.Token = token
+	return s
+}
+
+// Extended leases the job under the same attempt and token.
+func (j *Job) Extended(until int64) Status {
+	s := j.Status
+	s.State, s.Until = Leased, until
+	return s
+}
+
+// Lapsed ends a lease that has run out. The token stays good.
+func (j *Job) Lapsed() Status {
+	s := j.Status
+	if j.onLastAttempt() {
+		s.State = Dead
+	} else {
+		s.State, s.Until = Scheduled, 0
+	}
+	return s
+}
+
+// Released undoes the attempt.
+func (j *Job) Released() Status {
+	return Status{State: Scheduled, Attempt: j.Attempt - 1, Due: j.Due, Reason: j.Reason}
+}
+
+// Failed ends the attempt. The job is tried again at retryAt, unless the failure
+// is final or it has no attempt left.
+func (j *Job) Failed(now, retryAt int64, final bool, reason *string) Status {
+	if final || j.onLastAttempt() {
+		return Status{State: Dead, Attempt: j.Attempt, Due: j.Due, Until: now, Reason: reason}
+	}
+	return Status{State: Scheduled, Attempt: j.Attempt, Due: retryAt, Reason: reason}
+}
+
+// Rescheduled sets a new due time, and gives a dead job its attempts back.
+func (j *Job) Rescheduled(due int64) Status {
+	s := Status{State: Scheduled, Attempt: j.Attempt, Due: due, Reason: j.Reason}
+	if j.State == Dead {
+		s.Attempt = 0
+	}
+	return s
+}
+
+// RetryAt returns when the job's backoff would end, if its attempt failed now.
+// The random part keeps jobs that failed together from returning together.
+func (j *Job) RetryAt(now int64, rng *rand.Rand) int64 {
+	wait := j.MaxBackoff
+	if doublings := max(j.Attempt-1, 0); j.FirstBackoff <= wait>>doublings {
+		wait = j.FirstBackoff << doublings
+	}
+	wait = min(wait+rng.Int64N(wait/4+1), j.MaxBackoff)
+	return min(now+wait, MaxTime)
+}

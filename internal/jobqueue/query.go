@@ -1,0 +1,97 @@
+package jobqueue
+
+import (
+	"bytes"
+	"iter"
+	"sort"
+
+	"github.com/zdelay/zdelay/skiplist"
+)
+
+// FirstDue returns the scheduled job that is to be taken next, if it is due.
+func (q *Queue) FirstDue(now int64) (Ref, bool) {
+	ref, due := q.timelines[scheduled].first()
+	return ref, due <= now
+}
+
+// ReadyAt returns when there will be a job to take if nothing changes, or Never.
+func (q *Queue) ReadyAt() int64 {
+	return min(q.timelines[scheduled].next(), q.timelines[leased].next())
+}
+
+// FirstOverdue returns a job that is [Job.Overdue], and when the next will be if
+// none is. Those that can be taken again come first.
+func (q *Queue) FirstOverdue(now int64) (ref Ref, at int64) {
+	at = Never
+	for _, t := range [...]int{leased, leasedLast, remembered} {
+		if ref, deadline := q.timelines[t].first(); deadline <= now {
+			return ref, deadline
+		} else if deadline < at {
+			at = deadline
+		}
+	}
+	return 0, at
+}
+
+// Stats counts a queue's jobs.
+type Stats struct {
+	Scheduled, Due, Leased, Dead int
+	NextDue                      int64 // Never if nothing is scheduled
+}
+
+// Stats counts the jobs in O(log n), as if every overdue lease had lapsed.
+func (q *Queue) Stats(now int64) Stats {
+	t := &q.timelines
+	returning, dying := t[leased].reached(now), t[leasedLast].reached(now)
+	s := Stats{
+		Scheduled: t[scheduled].len() + returning,
+		Due:       t[scheduled].reached(now) + returning,
+		Leased:    t[leased].len() + t[leasedLast].len() - returning - dying,
+		Dead:      t[dead].len() + dying,
+		NextDue:   t[scheduled].next(),
+	}
+	if ref, _ := t[leased].first(); returning > 0 {
+		s.NextDue = min(s.NextDue, q.At(ref).Due)
+	}
+	return s
+}
+
+// List yields the jobs in a state, less the first skip: scheduled ones by due
+// time, leased ones by the end of the lease, and dead ones by time of death.
+// Overdue leases are left out.
+func (q *Queue) List(state State, now int64, skip int) iter.Seq[*Job] {
+	var a, b skiplist.Cursor
+	switch t := &q.timelines; state {
+	case Scheduled:
+		a = t[scheduled].at(skip)
+	case Dead:
+		a = t[dead].at(skip)
+	case Leased:
+		overdue := t[leased].reached(now) + t[leasedLast].reached(now)
+		a, b = skipMerged(&t[leased], &t[leasedLast], overdue+min(skip, q.Len()))
+	}
+	return func(yield func(*Job) bool) {
+		for a, b := a, b; ; a = a.Next() {
+			if precedes(b, a) {
+				a, b = b, a
+			}
+			if !a.Valid() || !yield(q.At(refAt(a))) {
+				return
+			}
+		}
+	}
+}
+
+// skipMerged returns where a merge of two timelines stands after n jobs.
+func skipMerged(a, b *timeline, n int) (skiplist.Cursor, skiplist.Cursor) {
+	fromA := sort.Search(n, func(i int) bool { return !precedes(a.at(i), b.at(n-1-i)) })
+	return a.at(fromA), b.at(n - fromA)
+}
+
+// precedes orders cursors, with those past the end last.
+func precedes(a, b skiplist.Cursor) bool {
+	if !a.Valid() || !b.Valid() {
+		return a.Valid()
+	}
+	return a.Score() < b.Score() || a.Score() == b.Score() && bytes.Compare(a.Member(), b.Member()) < 0
+}

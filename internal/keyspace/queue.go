@@ -1,0 +1,103 @@
+package keyspace
+
+import (
+	"iter"
+
+	"github.com/zdelay/zdelay/internal/jobqueue"
+	"github.com/zdelay/zdelay/timers"
+)
+
+type queueValue struct {
+	jobqueue.Queue
+	sweep timers.Handle // in its table's sweeps, unless nothing can become overdue
+}
+
+func (q *queueValue) typeName() string       { return "dq" }
+func (q *queueValue) encoding([]byte) string { return "skiplist" }
+func (q *queueValue) empty() bool            { return q.Len() == 0 }
+func (q *queueValue) clone() value           { return &queueValue{Queue: *q.Clone()} }
+
+// NewToken returns a token that no server has issued before.
+func (ks *Keyspace) NewToken() jobqueue.Token {
+	ks.lastToken.Serial++
+	return ks.lastToken
+}
+
+// Queue is a handle on a key that holds a job queue. A key that does not exist
+// reads as an empty queue.
+type Queue struct {
+	place
+	value *queueValue
+}
+
+// Queue returns a handle on key, or ErrWrongType.
+func (db *DB) Queue(key []byte) (Queue, error) {
+	p, v, err := locate[*queueValue](db, key)
+	if v == nil {
+		v = &db.ks.noJobs
+	}
+	return Queue{p, v}, err
+}
+
+// Find returns the job or remembered id with the given id, as it stands now.
+func (q *Queue) Find(id []byte) (jobqueue.Ref, bool) {
+	ref, ok := q.value.Find(id)
+	if ok && q.At(ref).Overdue(q.db.ks.Now()) {
+		ok = q.settle(ref)
+	}
+	return ref, ok
+}
+
+// At returns a job, which the caller must neither change nor keep.
+func (q *Queue) At(ref jobqueue.Ref) *jobqueue.Job { return q.value.At(ref) }
+
+// FirstDue returns the job that is to be taken next, if one is due.
+func (q *Queue) FirstDue() (jobqueue.Ref, bool) { return q.value.FirstDue(q.db.ks.Now()) }
+
+// ReadyAt returns when there will be a job to take, or jobqueue.Never.
+func (q *Queue) ReadyAt() int64 { return q.value.ReadyAt() }
+
+// Stats counts the jobs.
+func (q *Queue) Stats() jobqueue.Stats { return q.value.Stats(q.db.ks.Now()) }
+
+// List yields the jobs in a state in order of time, less the first skip.
+func (q *Queue) List(state jobqueue.State, skip int) iter.Seq[*jobqueue.Job] {
+	return q.value.List(state, q.db.ks.Now(), skip)
+}
+
+// Add schedules a job, in place of any that has its id.
+func (q *Queue) Add(id, payload []byte, policy jobqueue.Policy, due int64) {
+	before := q.openQueue()
+	if ref, ok := q.value.Find(id); ok {
+		q.value.Remove(ref)
+	}
+	q.value.Insert(q.value.NewJob(id, payload, policy, due))
+	q.commitQueue(before)
+}
+
+// Update gives a job its next status.
+func (q *Queue) Update(ref jobqueue.Ref, status jobqueue.Status) {
+	before := q.openQueue()
+	q.value.Update(ref, status)
+	q.commitQueue(before)
+}
+
+// Remove takes a job out, and forgets its id.
+func (q *Queue) Remove(ref jobqueue.Ref) {
+	before := q.openQueue()
+	q.value.Remove(ref)
+	q.commitQueue(before)
+}
+
+func (q *Queue) openQueue() (sizeBefore int) {
+	if !q.Exists() {
+		q.value = new(queueValue)
+	}
+	return q.open(q.value)
+}
+
+func (q *Queue) commitQueue(sizeBefore int) {
+	if q.commit(q.value, sizeBefore); q.Exists() {
+		q.db.planSweep(q.id, q.value)
+	}
+}
