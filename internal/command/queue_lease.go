@@ -24,7 +24,7 @@ func dqTake(c *Call) error {
 		case o.is("lease"):
 			until = o.fromNow(1)
 		case o.is("block"):
-			block = o.between(0, math.MaxInt64-o.now)
+			block = o.between(0, jobqueue.MaxTime) // not measured from now: a waiter runs again later
 		default:
 			o.unknown()
 		}
@@ -58,7 +58,7 @@ func emptyArray(w *resp.Writer) { w.Array(0) }
 // lease writes and leases up to count of the jobs that are due, and returns how many.
 func (c *Call) lease(q *keyspace.Queue, key []byte, count, until int64) (taken int) {
 	if count > 0 {
-		q.Sweep(atMost(max(count, sweepLimit), math.MaxInt))
+		q.Reclaim(atMost(count, math.MaxInt), sweepLimit)
 	}
 	for ; int64(taken) < count; taken++ {
 		ref, ok := q.FirstDue()

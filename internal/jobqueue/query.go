@@ -33,6 +33,15 @@ func (q *Queue) FirstOverdue(now int64) (ref Ref, at int64) {
 	return 0, at
 }
 
+// Returning counts the overdue leases whose jobs can be taken again.
+func (q *Queue) Returning(now int64) int { return q.timelines[leased].reached(now) }
+
+// Spent reports whether all that is left is ids that need not be remembered.
+func (q *Queue) Spent(now int64) bool {
+	t := &q.timelines[remembered]
+	return t.len() == q.Len() && t.reached(now) == q.Len()
+}
+
 // Stats counts a queue's jobs.
 type Stats struct {
 	Scheduled, Due, Leased, Dead int
@@ -40,6 +49,8 @@ type Stats struct {
 }
 
 // Stats counts the jobs in O(log n), as if every overdue lease had lapsed.
+// Of the overdue leases, NextDue sees those that ended first, and Due takes all
+// to be due, as they are unless the clock has stepped back.
 func (q *Queue) Stats(now int64) Stats {
 	t := &q.timelines
 	returning, dying := t[leased].reached(now), t[leasedLast].reached(now)

@@ -120,7 +120,7 @@ func (t *timeline) next() int64 {
 
 // reached counts the jobs whose deadline is not after now.
 func (t *timeline) reached(now int64) int {
-	if t.list == nil {
+	if t.next() > now {
 		return 0
 	}
 	return t.list.CountBelow(float64(now), true)

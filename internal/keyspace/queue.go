@@ -67,6 +67,10 @@ func (q *Queue) List(state jobqueue.State, skip int) iter.Seq[*jobqueue.Job] {
 
 // Add schedules a job, in place of any that has its id.
 func (q *Queue) Add(id, payload []byte, policy jobqueue.Policy, due int64) {
+	if q.Exists() && q.value.Spent(q.db.ks.Now()) { // the job must not inherit the expiry of a key that is over
+		q.db.delete(q.id)
+		q.id = absent
+	}
 	before := q.openQueue()
 	if ref, ok := q.value.Find(id); ok {
 		q.value.Remove(ref)

@@ -17,6 +17,17 @@ func (q *Queue) Sweep(limit int) {
 	}
 }
 
+// Reclaim ends overdue leases ahead of the taking of count jobs: all of them, if
+// there are at most limit. Of a greater burst it ends only count, or a crowd of
+// waiters, served in one go, would between them work through all of it.
+func (q *Queue) Reclaim(count, limit int) {
+	n := q.value.Returning(q.db.ks.Now())
+	if n > limit {
+		n = min(n, count)
+	}
+	q.Sweep(n)
+}
+
 // settle deals with an overdue job, and reports whether it is still there.
 func (q *Queue) settle(ref jobqueue.Ref) bool {
 	if job := q.At(ref); job.State == jobqueue.Leased {
