@@ -28,8 +28,8 @@ var layers = [][]string{
 	{"internal/engine"},
 	{"internal/server"},
 	{"."},
-	{"cmd/..."},
-	{"compat_test/...", "bench/...", "delayq", "examples/..."},
+	{"cmd/...", "delayq"},
+	{"compat_test/...", "bench/...", "examples/..."},
 }
 
 // Up to this package's layer, code does no I/O and is given the time.
