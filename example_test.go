@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/zdelay/zdelay"
+	"github.com/zdelay/zdelay/delayq"
 )
 
 func Example() {
@@ -48,4 +49,38 @@ func ExampleManualClock() {
 	// Output:
 	// 1h0m0s
 	// 0
+}
+
+// A job that is due tomorrow is tested at once.
+func ExampleManualClock_job() {
+	clock := zdelay.NewManualClock(time.Now())
+	srv, err := zdelay.Start(zdelay.WithClock(clock))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer srv.Close()
+	client := redis.NewClient(&redis.Options{Addr: srv.Addr()})
+	defer client.Close()
+
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	if _, err := delayq.Enqueue(ctx, client, "reminders", []byte("renew"), delayq.Delay(24*time.Hour)); err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println("today:", client.Do(ctx, "DQ.TAKE", 1, "reminders").Val())
+
+	clock.Advance(24 * time.Hour)
+	remind := func(_ context.Context, job delayq.Job) error {
+		fmt.Printf("tomorrow: %s\n", job.Payload)
+		stop()
+		return nil
+	}
+	worker := delayq.Worker{Client: client, Queues: []string{"reminders"}, Handler: remind}
+	if err := worker.Run(ctx); err != nil {
+		fmt.Println(err)
+	}
+	// Output:
+	// today: []
+	// tomorrow: renew
 }

@@ -1,0 +1,40 @@
+package delayq_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/zdelay/zdelay"
+	"github.com/zdelay/zdelay/delayq"
+)
+
+func Example() {
+	srv, err := zdelay.Start()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer srv.Close()
+	client := redis.NewClient(&redis.Options{Addr: srv.Addr()})
+	defer client.Close()
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+
+	for range 2 {
+		fmt.Println(delayq.Enqueue(ctx, client, "mail", []byte("ada"), delayq.ID("welcome"), delayq.Delay(time.Millisecond)))
+	}
+	worker := delayq.Worker{Client: client, Queues: []string{"mail"}, Handler: func(_ context.Context, job delayq.Job) error {
+		fmt.Printf("%s, %s\n", job.ID, job.Payload)
+		stop()
+		return nil
+	}}
+	fmt.Println(worker.Run(ctx))
+	// Output:
+	// welcome <nil>
+	// welcome delayq: enqueue on "mail": a job with this id was already added
+	// welcome, ada
+	// <nil>
+}

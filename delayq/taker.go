@@ -1,0 +1,106 @@
+package delayq
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	// ownBlock is how long a take waits on a connection of its own. It is finite so that a dead server is noticed.
+	ownBlock = 2 * time.Second
+	// sharedBlock is how long a take waits on a pooled connection, where it cannot be interrupted.
+	sharedBlock = 100 * time.Millisecond
+
+	leastReadTimeout = 3 * time.Second
+)
+
+// A taker waits in DQ.TAKE. Where the client shows its options it does so on a connection of its own, which has a
+// read timeout to suit, and leaves the whole pool to the commands that keep and end leases.
+type taker struct {
+	shared redis.UniversalClient
+	own    *redis.Client
+	ownID  atomic.Int64
+}
+
+func (t *taker) open(from *redis.Options) {
+	t.own = redis.NewClient(&redis.Options{
+		Network: from.Network, Addr: from.Addr, Dialer: from.Dialer, TLSConfig: from.TLSConfig,
+		Protocol: from.Protocol, DB: from.DB, ClientName: from.ClientName, DisableIdentity: from.DisableIdentity,
+		Username: from.Username, Password: from.Password,
+		CredentialsProvider:          from.CredentialsProvider,
+		CredentialsProviderContext:   from.CredentialsProviderContext,
+		StreamingCredentialsProvider: from.StreamingCredentialsProvider,
+
+		PoolSize: 1, MaxRetries: -1, DialerRetries: 1, DialTimeout: from.DialTimeout,
+		ReadTimeout: ownBlock + max(from.ReadTimeout, leastReadTimeout),
+		OnConnect: func(ctx context.Context, conn *redis.Conn) error {
+			if from.OnConnect != nil {
+				if err := from.OnConnect(ctx, conn); err != nil {
+					return err
+				}
+			}
+			t.ownID.Store(conn.ClientID(ctx).Val()) // if this is refused, a stop waits for ownBlock
+			return nil
+		},
+	})
+}
+
+func (t *taker) close() {
+	if t.own != nil {
+		_ = t.own.Close() // no reply is awaited
+		t.own = nil
+		t.ownID.Store(0)
+	}
+}
+
+// take leases up to count jobs. It returns early if ctx ends, but always reads the reply, which may hold jobs.
+func (t *taker) take(ctx context.Context, queues []string, count int, lease time.Duration) ([]Job, error) {
+	args := []any{"DQ.TAKE", len(queues)}
+	for _, queue := range queues {
+		args = append(args, queue)
+	}
+	cmd := t.block(ctx, append(args, "COUNT", count, "LEASE", millis(lease), "BLOCK"))
+	entries, err := cmd.Slice()
+	if err != nil {
+		t.close() // the next dial may find a new leader
+		return nil, err
+	}
+	jobs := make([]Job, len(entries))
+	for i, entry := range entries {
+		if jobs[i], err = parseJob(entry); err != nil {
+			return nil, err
+		}
+	}
+	return jobs, nil
+}
+
+// block sends a take that lacks only its timeout.
+func (t *taker) block(ctx context.Context, args []any) *redis.Cmd {
+	const keyAt = 2
+	client, ok := t.shared.(interface{ Options() *redis.Options })
+	if !ok {
+		return send(context.WithoutCancel(ctx), t.shared, keyAt, append(args, millis(sharedBlock))...)
+	}
+	if t.own == nil {
+		t.open(client.Options())
+	}
+	waiting, done := context.WithCancel(context.WithoutCancel(ctx))
+	defer done()
+	defer context.AfterFunc(ctx, func() { t.interrupt(waiting) })()
+	// Without ContextTimeoutEnabled, ctx can end a dial but not a read.
+	return send(ctx, t.own, keyAt, append(args, millis(ownBlock))...)
+}
+
+// interrupt has the server end the wait, since closing the connection could drop a reply that is under way.
+// It keeps asking because the take may not have arrived yet.
+func (t *taker) interrupt(waiting context.Context) {
+	var pause backoff
+	for again := true; again; again = pause.wait(waiting) {
+		if id := t.ownID.Load(); id != 0 && t.shared.ClientUnblock(waiting, id).Val() == 1 {
+			return
+		}
+	}
+}

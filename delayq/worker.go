@@ -1,0 +1,130 @@
+package delayq
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const defaultLease = 30 * time.Second
+
+// A Worker runs the jobs of one or more queues. Client, Queues and Handler are required.
+// Its fields must not change during [Worker.Run].
+type Worker struct {
+	// Client reaches the server. With a *redis.Client, which is also what NewFailoverClient returns, the worker waits
+	// for jobs on one more connection with the same settings, outside the client's pool and hooks. With any other
+	// it waits on a pooled connection, for 100 ms at a time, and all of Queues must be on one server.
+	Client redis.UniversalClient
+
+	// Queues are in order of priority: a job is taken from one only if none is due in those before it.
+	Queues []string
+
+	// Handler does a job. If it returns nil the job is done. An error or a panic fails the attempt, and is kept as
+	// the job's reason: see also [Final] and [RetryAfter]. Its context has the values of Run's, and ends if the
+	// lease is lost (see [ErrLeaseLost]) or can never be extended again, but not because Run is asked to stop.
+	Handler func(ctx context.Context, job Job) error
+
+	// Concurrency is how many jobs are held and run at once. Zero means 1.
+	Concurrency int
+
+	// Lease is how long a job stays with a worker that has gone silent, after which the attempt is spent.
+	// It is extended for as long as the handler runs. Zero means 30 seconds.
+	Lease time.Duration
+
+	// Logger is told of failed jobs, lost leases and commands that are retried. Nil means no logging.
+	Logger *slog.Logger
+}
+
+// Run takes and handles jobs until ctx ends. It then gives back the jobs that it has not begun, waits for the
+// running handlers, reports their outcomes, and returns nil. If the server is out of reach by then, it gives up on an
+// outcome after about five seconds, and that job runs again when its lease ends.
+//
+// Run outlasts network errors and a server that is loading, busy or failing over. An error that waiting cannot cure,
+// such as a wrong password or a key that is not a queue, stops it in the same orderly way, and is returned.
+func (w *Worker) Run(ctx context.Context) error {
+	if err := errors.Join(
+		require(w.Client != nil, "Worker.Client is nil"),
+		require(len(w.Queues) > 0, "Worker.Queues is empty"),
+		require(w.Handler != nil, "Worker.Handler is nil"),
+		require(w.Concurrency >= 0, "Worker.Concurrency is negative"),
+		require(w.Lease == 0 || w.Lease >= time.Millisecond, "Worker.Lease is less than a millisecond"),
+	); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	r := &run{Worker: *w, stop: stop}
+	r.Lease = cmp.Or(w.Lease, defaultLease)
+	r.Logger = cmp.Or(w.Logger, slog.New(slog.DiscardHandler))
+	r.slots = make(chan struct{}, max(w.Concurrency, 1))
+
+	r.dispatch(ctx)
+	r.tasks.Wait()
+	return r.err
+}
+
+// A run is the state of one call of Run.
+type run struct {
+	Worker
+	slots chan struct{} // holds a value for each job that is held or asked for
+	tasks sync.WaitGroup
+	stop  context.CancelFunc
+
+	aborted sync.Once
+	err     error
+}
+
+// abort stops the run because of a permanent error.
+func (r *run) abort(command string, err error) {
+	r.aborted.Do(func() { r.err = fmt.Errorf("delayq: %s: %w", command, err) })
+	r.stop()
+}
+
+func (r *run) dispatch(ctx context.Context) {
+	source := taker{shared: r.Client}
+	defer source.close()
+	var pause backoff
+	for free := r.reserve(ctx); free > 0; free = r.reserve(ctx) {
+		jobs, err := source.take(ctx, r.Queues, free, r.Lease)
+		for _, job := range jobs {
+			r.tasks.Go(func() {
+				defer func() { <-r.slots }()
+				r.process(ctx, job)
+			})
+		}
+		for range free - len(jobs) {
+			<-r.slots
+		}
+		switch {
+		case err == nil:
+			pause = backoff{}
+		case !transient(err):
+			r.abort("DQ.TAKE", err)
+		case ctx.Err() == nil:
+			r.Logger.WarnContext(ctx, "command will be retried", "command", "DQ.TAKE", "error", err)
+			pause.wait(ctx)
+		}
+	}
+}
+
+// reserve waits for a free slot, claims all that are free, and returns how many. It returns 0 once ctx has ended.
+func (r *run) reserve(ctx context.Context) int {
+	select {
+	case r.slots <- struct{}{}:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return 0
+	}
+	others := cap(r.slots) - len(r.slots) // nobody else fills slots
+	for range others {
+		r.slots <- struct{}{}
+	}
+	return 1 + others
+}
