@@ -37,10 +37,15 @@ func dial(ctx context.Context, addr string) (*client, error) {
 func (c *client) close() { _ = c.conn.Close() }
 
 func (c *client) queue(args []string) {
-	c.pending = fmt.Appendf(c.pending, "*%d\r\n", len(args))
+	c.queueHeader('*', len(args))
 	for _, arg := range args {
-		c.pending = fmt.Appendf(c.pending, "$%d\r\n%s\r\n", len(arg), arg)
+		c.queueHeader('$', len(arg))
+		c.pending = append(append(c.pending, arg...), "\r\n"...)
 	}
+}
+
+func (c *client) queueHeader(kind byte, n int) {
+	c.pending = append(strconv.AppendInt(append(c.pending, kind), int64(n), 10), "\r\n"...)
 }
 
 func (c *client) flush() error {
@@ -60,23 +65,44 @@ func (c *client) do(args ...string) (string, error) {
 	return readReply(c.replies)
 }
 
-// load pipelines command(0) to command(n-1), and requires want as each reply.
+// list is do for a reply that is an array, which it flattens.
+func (c *client) list(args ...string) ([]string, error) {
+	c.queue(args)
+	if err := c.flush(); err != nil {
+		return nil, err
+	}
+	return readList(c.replies)
+}
+
+// load pipelines command(0) to command(n-1), and requires each reply to be want, or to end in it.
 func (c *client) load(n int, want string, command func(i int) []string) error {
+	var last []byte
+	keep := func(value []byte) { last = append(last[:0], value...) }
+	return c.pipeline(n, func(i int) { c.queue(command(i)) }, func(i int) error {
+		last = last[:0]
+		if err := scanReply(c.replies, keep); err != nil {
+			return err
+		}
+		if string(last) != want {
+			return fmt.Errorf("command %d answered %q, want %q", i, last, want)
+		}
+		return nil
+	})
+}
+
+// pipeline sends n requests in batches, and reads the replies to each batch before it sends the next.
+func (c *client) pipeline(n int, queue func(i int), read func(i int) error) error {
 	for start := 0; start < n; start += loadBatch {
 		end := min(start+loadBatch, n)
 		for i := start; i < end; i++ {
-			c.queue(command(i))
+			queue(i)
 		}
 		if err := c.flush(); err != nil {
 			return err
 		}
 		for i := start; i < end; i++ {
-			got, err := readReply(c.replies)
-			if err != nil {
+			if err := read(i); err != nil {
 				return err
-			}
-			if got != want {
-				return fmt.Errorf("command %d answered %q, want %q", i, got, want)
 			}
 		}
 	}

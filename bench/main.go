@@ -21,7 +21,11 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
+
+// maxWindow keeps a blocked client within replyTimeout.
+const maxWindow = 20 * time.Second
 
 type suite struct {
 	name  string
@@ -32,12 +36,18 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"zset", "CPU time, throughput and memory on one large sorted set", runZSet},
+		{"lateness", "how long after its due time a job reaches the client", runLateness},
+		{"cycle", "CPU time to add, take and acknowledge a job, beside the same in Lua", runCycle},
+		{"holdup", "the cost of idle waiters, and how long a burst of jobs holds up other clients", runHoldup},
 	}
 }
 
 type options struct {
 	zdelay, redis, valkey     string
 	rounds, requests, members int
+	beanstalkd                string
+	jobs, cycles, waiters     int
+	window                    time.Duration
 	only                      *regexp.Regexp
 	suites                    []suite
 }
@@ -92,9 +102,14 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 		"`path` of redis-server or its folder; else $ZDELAY_REDIS_BIN, else $PATH is searched")
 	flags.StringVar(&o.valkey, "valkey", os.Getenv("ZDELAY_VALKEY_BIN"),
 		"`path` of valkey-server or its folder; else $ZDELAY_VALKEY_BIN, else $PATH is searched")
+	flags.StringVar(&o.beanstalkd, "beanstalkd", "", "`path` of beanstalkd or its folder; else $PATH is searched")
 	flags.IntVar(&o.rounds, "rounds", 3, "measurements of each row on each server")
 	flags.IntVar(&o.requests, "requests", 256_000, "commands in a pipelined measurement; one with no pipeline sends a fifth")
 	flags.IntVar(&o.members, "members", 1_000_000, "members in the sorted set")
+	flags.IntVar(&o.jobs, "jobs", 1_000_000, "jobs pending in lateness, and in a burst in holdup")
+	flags.IntVar(&o.cycles, "cycles", 32_000, "jobs in a pipelined measurement of cycle; one with no pipeline has a fifth")
+	flags.IntVar(&o.waiters, "waiters", 1000, "blocked clients on the idle server in holdup")
+	flags.DurationVar(&o.window, "window", time.Second, "length of a measurement of lateness, or of an idle server")
 	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
 
 	// Flags may follow suite names, where package flag would stop.
@@ -110,11 +125,14 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	if err != nil {
 		return o, err
 	}
-	if min(o.rounds, o.requests, o.members) < 1 {
-		return o, errors.New("-rounds, -requests and -members must be at least 1")
+	if min(o.rounds, o.requests, o.members, o.jobs, o.cycles, o.waiters) < 1 {
+		return o, errors.New("-rounds, -requests, -members, -jobs, -cycles and -waiters must be at least 1")
 	}
-	if max(o.requests, o.members) > maxCount {
-		return o, fmt.Errorf("-requests and -members must be at most %d", maxCount)
+	if max(o.requests, o.members, o.jobs, o.cycles, o.waiters) > maxCount {
+		return o, fmt.Errorf("-requests, -members, -jobs, -cycles and -waiters must be at most %d", maxCount)
+	}
+	if o.window < time.Millisecond || o.window > maxWindow {
+		return o, fmt.Errorf("-window must be from 1ms to %v", maxWindow)
 	}
 	if o.only, err = regexp.Compile(*only); err != nil {
 		return o, fmt.Errorf("-only: %w", err)

@@ -44,11 +44,27 @@ func TestParseOptions(t *testing.T) {
 		"nosuch":              `"nosuch"`,
 		"-rounds 0":           "at least 1",
 		"-members 1000000001": "at most",
+		"-jobs 0":             "at least 1",
+		"-window 0s":          "-window",
 		"-only (":             "-only",
 		"zset -what":          "-what",
 	} {
 		if _, err := parseOptions(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error with %s", args, err, want)
+		}
+	}
+}
+
+func TestReadList(t *testing.T) {
+	r := bufio.NewReader(strings.NewReader("*3\r\n$1\r\nk\r\n*2\r\n:1\r\n$-1\r\n+x\r\n*-1\r\n*0\r\n:7\r\n"))
+	for _, want := range []string{"k 1 x", "", "", "7"} {
+		if got, err := readList(r); err != nil || strings.Join(got, " ") != want {
+			t.Errorf("got %q, %v, want %q", got, err, want)
+		}
+	}
+	for _, in := range []string{"", "\n", "*2\r\n:1\r\n", "*1\r\n-ERR no\r\n", "$5\r\nab", "$-2\r\n", "%1\r\n"} {
+		if got, err := readList(bufio.NewReader(strings.NewReader(in))); err == nil {
+			t.Errorf("%q: got %q, want an error", in, got)
 		}
 	}
 }

@@ -53,11 +53,15 @@ func findProgram(ctx context.Context, name, file, where string) (program, error)
 	if err != nil {
 		return program{}, fmt.Errorf("cannot find %s: %w", file, err)
 	}
+	return identify(ctx, name, path, "--version")
+}
+
+func identify(ctx context.Context, name, path, versionFlag string) (program, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	out, err := runToEnd(exec.CommandContext(ctx, path, "--version"), anyCore)
+	out, err := runToEnd(exec.CommandContext(ctx, path, versionFlag), anyCore)
 	if err != nil {
-		return program{}, fmt.Errorf("%s --version: %w", path, err)
+		return program{}, fmt.Errorf("%s %s: %w", path, versionFlag, err)
 	}
 	version, _, _ := strings.Cut(strings.TrimSpace(out), "\n")
 	return program{name: name, path: path, version: version}, nil

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"time"
 )
 
@@ -29,6 +30,20 @@ func noPersistence() []string { return []string{"--save", "", "--appendonly", "n
 
 // startServer starts p on the server core, in an empty folder, and waits until it answers.
 func (b *testbed) startServer(ctx context.Context, p program, settings []string) (*server, error) {
+	args := func(port string) []string { return append([]string{"--bind", loopback, "--port", port}, settings...) }
+	return b.launch(ctx, p, args, func(c *client) (int64, error) {
+		pid, err := c.info("server", "process_id")
+		if err != nil {
+			return 0, err
+		}
+		return pid[0], nil
+	})
+}
+
+// A pidQuery asks a server for its process id, in the server's own protocol.
+type pidQuery func(*client) (int64, error)
+
+func (b *testbed) launch(ctx context.Context, p program, args func(port string) []string, ask pidQuery) (*server, error) {
 	port, err := freePort()
 	if err != nil {
 		return nil, err
@@ -38,7 +53,7 @@ func (b *testbed) startServer(ctx context.Context, p program, settings []string)
 		return nil, err
 	}
 	ctx, kill := context.WithCancel(ctx)
-	cmd := exec.CommandContext(ctx, p.path, append([]string{"--bind", loopback, "--port", port}, settings...)...)
+	cmd := exec.CommandContext(ctx, p.path, args(port)...)
 	cmd.Dir = dir
 	proc, err := startProcess(cmd, b.machine.serverCore)
 	if err != nil {
@@ -46,17 +61,17 @@ func (b *testbed) startServer(ctx context.Context, p program, settings []string)
 		return nil, fmt.Errorf("starting %s: %w", p.name, err)
 	}
 	s := &server{process: proc, name: p.name, port: port, kill: kill}
-	if err := s.connect(ctx); err != nil {
+	if err := s.connect(ctx, ask); err != nil {
 		return nil, s.failed("starting", err)
 	}
 	return s, nil
 }
 
-func (s *server) connect(ctx context.Context) error {
+func (s *server) connect(ctx context.Context, ask pidQuery) error {
 	deadline := time.Now().Add(startTimeout)
 	for {
 		var err error
-		if s.client, err = dial(ctx, net.JoinHostPort(loopback, s.port)); err == nil {
+		if s.client, err = s.dial(ctx); err == nil {
 			break
 		}
 		if s.hasExited() {
@@ -68,11 +83,41 @@ func (s *server) connect(ctx context.Context) error {
 		time.Sleep(5 * time.Millisecond)
 	}
 	// Another server may have taken the port since freePort let go of it.
-	pid, err := s.client.info("server", "process_id")
-	if err == nil && pid[0] != int64(s.pid) {
-		err = fmt.Errorf("port %s is served by process %d, not %d", s.port, pid[0], s.pid)
+	pid, err := ask(s.client)
+	if err == nil && pid != int64(s.pid) {
+		err = fmt.Errorf("port %s is served by process %d, not %d", s.port, pid, s.pid)
 	}
 	return err
+}
+
+func (s *server) dial(ctx context.Context) (*client, error) {
+	return dial(ctx, net.JoinHostPort(loopback, s.port))
+}
+
+// withClients runs work on n new connections at once. The first failure, or
+// the end of ctx, closes them all, so that none is left blocked.
+func (s *server) withClients(ctx context.Context, n int, work func(i int, c *client) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	clients := make([]*client, n)
+	for i := range clients {
+		c, err := s.dial(ctx)
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(ctx, c.close)
+		clients[i] = c
+	}
+	var running sync.WaitGroup
+	for i, c := range clients {
+		running.Go(func() {
+			if err := work(i, c); err != nil {
+				cancel(err)
+			}
+		})
+	}
+	running.Wait()
+	return context.Cause(ctx)
 }
 
 // stop kills the server and waits for it. It may be called more than once.

@@ -1,6 +1,9 @@
 package main
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // A series holds one figure for each round, in order. It is never empty.
 type series []float64
@@ -13,6 +16,13 @@ func (s series) summarize() summary {
 	n := len(sorted)
 	return summary{(sorted[(n-1)/2] + sorted[n/2]) / 2, sorted[0], sorted[n-1]}
 }
+
+// percentile returns the least of the sorted values that p percent of them do not exceed.
+func percentile(sorted []time.Duration, p int) time.Duration {
+	return sorted[max((len(sorted)*p+99)/100-1, 0)]
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 // ratio divides the medians. Its spread is that of the ratios within each
 // round, whose two figures were taken moments apart. Only positive figures have a ratio.

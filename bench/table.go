@@ -12,9 +12,10 @@ import (
 type quantity int
 
 const (
-	cost quantity = iota // less is better; peer / zdelay
-	rate                 // more is better; zdelay / peer
-	size                 // less is better; zdelay / peer
+	cost    quantity = iota // less is better; peer / zdelay
+	rate                    // more is better; zdelay / peer
+	size                    // less is better; zdelay / peer
+	reading                 // not compared: the columns are whatever the suite adds, not programs
 )
 
 // A table collects one quantity for every row, program and round.
@@ -24,38 +25,47 @@ type table struct {
 	decimals int
 	only     *regexp.Regexp
 	rows     []string
+	columns  []string
+	note     string // printed below the table
 	cells    map[cell]series
 }
 
-type cell struct{ row, program string }
+type cell struct{ row, column string }
 
 func (o options) newTable(title string, q quantity, decimals int) *table {
 	return &table{title: title, quantity: q, decimals: decimals, only: o.only, cells: map[cell]series{}}
 }
 
 // add records the next round's figure, unless -only leaves the row out.
-func (t *table) add(row, program string, figure float64) {
+func (t *table) add(row, column string, figure float64) {
 	if !t.only.MatchString(row) {
 		return
 	}
 	if !slices.Contains(t.rows, row) {
 		t.rows = append(t.rows, row)
 	}
-	c := cell{row, program}
+	if !slices.Contains(t.columns, column) {
+		t.columns = append(t.columns, column)
+	}
+	c := cell{row, column}
 	t.cells[c] = append(t.cells[c], figure)
 }
 
-// markdown compares the first program with the better of the others in each row.
-// A table with no rows is left out.
+// markdown compares the first program with the better of the others in each row,
+// unless the table holds readings. A table with no rows is left out.
 func (t *table) markdown(programs []program) string {
 	if len(t.rows) == 0 {
 		return ""
 	}
-	header := []string{""}
-	for _, p := range programs {
-		header = append(header, p.name)
+	columns := t.columns
+	var comparison []string
+	if t.quantity != reading {
+		columns, comparison = nil, []string{"better peer", t.ratioHeading()}
+		for _, p := range programs {
+			columns = append(columns, p.name)
+		}
 	}
-	header = append(header, "better peer", t.ratioHeading())
+	header := slices.Concat([]string{""}, columns, comparison)
 
 	var s strings.Builder
 	writeRow := func(cells []string) { fmt.Fprintf(&s, "| %s |\n", strings.Join(cells, " | ")) }
@@ -64,11 +74,17 @@ func (t *table) markdown(programs []program) string {
 	writeRow(append([]string{"---"}, slices.Repeat([]string{"---:"}, len(header)-1)...))
 	for _, row := range t.rows {
 		cells := []string{row}
-		for _, p := range programs {
-			cells = append(cells, t.cells[cell{row, p.name}].summarize().format(t.decimals))
+		for _, column := range columns {
+			cells = append(cells, t.cells[cell{row, column}].summarize().format(t.decimals))
 		}
-		peer := t.best(row, programs[1:])
-		writeRow(append(cells, peer, t.ratioCell(row, programs[0].name, peer)))
+		if t.quantity != reading {
+			peer := t.best(row, programs[1:])
+			cells = append(cells, peer, t.ratioCell(row, programs[0].name, peer))
+		}
+		writeRow(cells)
+	}
+	if t.note != "" {
+		fmt.Fprintf(&s, "\n%s\n", t.note)
 	}
 	return s.String() + "\n"
 }

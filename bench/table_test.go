@@ -55,3 +55,14 @@ func TestTableComparesWithTheBetterPeer(t *testing.T) {
 		}
 	}
 }
+
+func TestReadingsAreNotCompared(t *testing.T) {
+	tab := options{only: regexp.MustCompile("")}.newTable("Title", reading, 0)
+	tab.add("row", "low", 1)
+	tab.add("row", "high", 2)
+	tab.note = "Note."
+	const want = "### Title\n\n|  | low | high |\n| --- | ---: | ---: |\n| row | 1 (1–1) | 2 (2–2) |\n\nNote.\n\n"
+	if got := tab.markdown(nil); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}

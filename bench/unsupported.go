@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"net"
 	"os/exec"
 	"time"
 )
@@ -15,3 +16,5 @@ func startPinned(*exec.Cmd, int) error   { return errNeedsLinux }
 func pinSelf(int) error                  { return errNeedsLinux }
 func cpuTime(int) (time.Duration, error) { return 0, errNeedsLinux }
 func residentBytes(int) (int64, error)   { return 0, errNeedsLinux }
+
+func stampArrivals(net.Conn) (stampedRead, error) { return nil, errNeedsLinux }
