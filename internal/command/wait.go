@@ -35,6 +35,9 @@ const (
 	Never   = math.MaxInt64
 )
 
+// Timed reports whether time alone can meet the condition.
+func (cond Condition) Timed() bool { return cond != hasMembers }
+
 // ReadyAt returns the Unix millisecond from which key meets the condition, if
 // nothing changes it.
 func (cond Condition) ReadyAt(db *keyspace.DB, key []byte) int64 {

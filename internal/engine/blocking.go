@@ -33,6 +33,7 @@ func (e *Engine) serveKey(k *awaitedKey) {
 			e.waits.setDue(k, due)
 			return
 		}
+		w = w.yield(now)
 		start := e.beginReply(w.client)
 		if e.run(w.client, w.spec, w.args, false) {
 			// It got nothing after all. It keeps its place, and the other

@@ -177,6 +177,21 @@ func (k *awaitedKey) next(now int64) (first *waiter, due int64) {
 	return first, due
 }
 
+// yield returns the waiter to serve when it is w's turn at one of its keys. Keys
+// often come due together, and w's command may take from any of its own, so those
+// who are ahead of it there go first. The pops that Redis has do not give way.
+func (w *waiter) yield(now int64) *waiter {
+	if len(w.seats) == 1 || !w.seats[0].line.condition.Timed() {
+		return w
+	}
+	for _, s := range w.seats {
+		if first, _ := s.line.key.next(now); first != nil && first.arrival < w.arrival {
+			return first.yield(now)
+		}
+	}
+	return w
+}
+
 func nextTick[T any](w *timers.Wheel[T]) int64 {
 	if tick, ok := w.Next(); ok {
 		return tick
