@@ -2,6 +2,7 @@ package compat
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -17,8 +18,11 @@ func TestCommandInfoAgreesWithRedis(t *testing.T) {
 			got := entries[0].items
 			entries = append(entries[1:], got[9].items...) // subcommands
 			want := redis.do("COMMAND INFO " + got[0].text).items[0].items
+			group := ours.do("COMMAND DOCS " + got[0].text).items[1].field("group").text
+			if isAddedGroup(group) != (want == nil) {
+				t.Errorf("%s is in the group %s, and Redis describes it as %v", got[0], group, want)
+			}
 			if want == nil {
-				t.Errorf("Redis has no %s", got[0])
 				continue
 			}
 			for i, field := range []string{"name", "arity", "flags", "first key", "last key", "key step", "ACL categories", "tips", "key specs"} {
@@ -32,6 +36,97 @@ func TestCommandInfoAgreesWithRedis(t *testing.T) {
 			}
 		}
 	}
+}
+
+// isAddedGroup reports whether a group of COMMAND DOCS is one of those that Redis lacks.
+func isAddedGroup(group string) bool {
+	return group == "deadline" || group == "standing" || group == "job-queue"
+}
+
+func TestAddedCommandsDescribeThemselves(t *testing.T) {
+	const when = "DELAY integer|AT unix-time"
+	const pop = "S|MS [COUNT integer] [LEASE integer]"
+	wanted := map[string]struct{ arguments, example string }{
+		"zpopdue":     {"key " + pop, "k1 S"},
+		"bzpopdue":    {"double integer key... " + pop, "0 2 k1 k2 MS COUNT 2"},
+		"zpopbyscore": {"key string string [REV] [COUNT integer]", "k1 0 1"},
+		"zremifscore": {"key string double", "k1 m 1"},
+		"zstanding":   {"key string [REV]", "k1 m"},
+		"zaround":     {"key string integer integer [REV]", "k1 m 1 1"},
+		"dq.add": {
+			"key string string [" + when + "] [ATTEMPTS integer] [BACKOFF integer integer] [DEDUP integer] [REPLACE]",
+			"k1 id payload",
+		},
+		"dq.take":       {"integer key... [COUNT integer] [LEASE integer] [BLOCK integer]", "2 k1 k2 BLOCK 0"},
+		"dq.ack":        {"key string string", "k1 id token"},
+		"dq.extend":     {"key string string integer", "k1 id token 5"},
+		"dq.fail":       {"key string string [DELAY integer] [REASON string] [FINAL]", "k1 id token"},
+		"dq.release":    {"key string string", "k1 id token"},
+		"dq.reschedule": {"key string " + when, "k1 id AT 5"},
+		"dq.cancel":     {"key string...", "k1 id other"},
+		"dq.get":        {"key string", "k1 id"},
+		"dq.list":       {"key SCHEDULED|LEASED|DEAD [LIMIT integer integer]", "k1 DEAD"},
+		"dq.stats":      {"key", "k1"},
+	}
+	s := setup{"net", dialects()[0]}.stage(t)
+	for entry := range slices.Chunk(s.do("COMMAND DOCS").items, 2) {
+		name, docs := entry[0].text, entry[1]
+		want, added := wanted[name]
+		if group := docs.field("group").text; isAddedGroup(group) != added {
+			t.Errorf("%s is in the group %s", name, group)
+		}
+		if !added {
+			continue
+		}
+		delete(wanted, name)
+		if got := outlineArguments(docs, " "); got != want.arguments {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, want.arguments)
+		}
+		keys := `["k1"]`
+		if strings.Contains(want.example, "k2") {
+			keys = `["k1" "k2"]`
+		}
+		s.expect("COMMAND GETKEYS "+name+" "+want.example, keys)
+	}
+	for name := range wanted {
+		t.Errorf("COMMAND DOCS lacks %s", name)
+	}
+}
+
+// outlineArguments gives the tokens and types of the arguments in an entry of COMMAND DOCS.
+func outlineArguments(docs reply, separator string) string {
+	var parts []string
+	for _, argument := range docs.field("arguments").items {
+		text := argument.field("type").text
+		switch text {
+		case "pure-token":
+			text = ""
+		case "oneof":
+			text = outlineArguments(argument, "|")
+		case "block":
+			text = outlineArguments(argument, " ")
+		}
+		text = strings.TrimSpace(argument.field("token").text + " " + text)
+		flags := argument.field("flags").String()
+		if strings.Contains(flags, "multiple") {
+			text += "..."
+		}
+		if strings.Contains(flags, "optional") {
+			text = "[" + text + "]"
+		}
+		parts = append(parts, text)
+	}
+	return strings.Join(parts, separator)
+}
+
+// field returns a map's value for name, or the zero reply.
+func (r reply) field(name string) reply {
+	for pair := range slices.Chunk(r.items, 2) {
+		if pair[0].text == name {
+			return pair[1]
+		}
+	}
+	return reply{}
 }
 
 // dropNotes removes the prose from key specs.
