@@ -1,0 +1,145 @@
+package crashfs
+
+import (
+	"io"
+	"io/fs"
+	"syscall"
+)
+
+const sectorSize = 512
+
+type inode struct {
+	data  []byte         // as a running process sees it
+	disk  []byte         // as of the last Sync
+	dirty map[int64]bool // the sectors that the next Sync writes
+}
+
+func newInode(data []byte) *inode {
+	return &inode{data: data, disk: append([]byte(nil), data...), dirty: map[int64]bool{}}
+}
+
+func (n *inode) size() int64 { return int64(len(n.data)) }
+
+func (n *inode) touch(from, to int64) {
+	for sector := from / sectorSize; from < to && sector*sectorSize < to; sector++ {
+		n.dirty[sector] = true
+	}
+}
+
+func (n *inode) resize(size int64) {
+	n.touch(size, min(n.size(), int64(len(n.disk))))
+	n.data = resized(n.data, size)
+}
+
+func resized(b []byte, size int64) []byte {
+	if size <= int64(len(b)) {
+		return b[:size]
+	}
+	return append(b, make([]byte, size-int64(len(b)))...)
+}
+
+// flush copies a sector to an image of the disk.
+func (n *inode) flush(disk []byte, sector int64) {
+	target := sectorOf(disk, sector)
+	clear(target[copy(target, sectorOf(n.data, sector)):])
+}
+
+func sectorOf(b []byte, sector int64) []byte {
+	return b[min(sector*sectorSize, int64(len(b))):min((sector+1)*sectorSize, int64(len(b)))]
+}
+
+type file struct {
+	fs               *FS
+	name             string
+	node             *inode
+	writable, closed bool
+}
+
+func (f *file) ReadAt(p []byte, offset int64) (int, error) {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	if f.closed {
+		return 0, fs.ErrClosed
+	}
+	n := copy(p, f.node.data[min(offset, f.node.size()):])
+	if n < len(p) {
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+func (f *file) Size() (int64, error) {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	if f.closed {
+		return 0, fs.ErrClosed
+	}
+	return f.node.size(), nil
+}
+
+func (f *file) Close() error {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	if f.closed {
+		return fs.ErrClosed
+	}
+	f.closed = true
+	return nil
+}
+
+// mutate grows the file to at least size, and then runs action.
+func (f *file) mutate(op Op, size int64, action func()) error {
+	return f.fs.do(op, f.name, func() error {
+		switch growth := size - f.node.size(); {
+		case f.closed:
+			return fs.ErrClosed
+		case !f.writable:
+			return fs.ErrPermission
+		case growth > 0 && !f.fs.fits(growth):
+			return syscall.ENOSPC
+		case growth > 0:
+			f.node.resize(size)
+		}
+		action()
+		return nil
+	})
+}
+
+func (f *FS) fits(bytes int64) bool {
+	for _, node := range f.files {
+		bytes += node.size()
+	}
+	return f.capacity == 0 || bytes <= f.capacity
+}
+
+func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
+	end := offset + int64(len(p))
+	err = f.mutate(OpWrite, end, func() {
+		n = copy(f.node.data[offset:], p)
+		f.node.touch(offset, end)
+	})
+	return n, err
+}
+
+func (f *file) Allocate(size int64) error { return f.mutate(OpAllocate, size, func() {}) }
+
+func (f *file) Truncate(size int64) error {
+	return f.mutate(OpTruncate, size, func() { f.node.resize(size) })
+}
+
+func (f *file) Sync() error {
+	node := f.node
+	err := f.mutate(OpSync, 0, func() {
+		node.disk = resized(node.disk, node.size())
+		for sector := range node.dirty {
+			node.flush(node.disk, sector)
+		}
+		clear(node.dirty)
+	})
+	if err != nil {
+		f.fs.mu.Lock()
+		defer f.fs.mu.Unlock()
+		clear(node.dirty) // Linux marks the pages clean, though it could not write them
+	}
+	return err
+}

@@ -1,0 +1,34 @@
+package vfs
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/windows"
+)
+
+// rename writes through, since a folder cannot be synced afterwards.
+func rename(from, to string) error {
+	source, sourceErr := windows.UTF16PtrFromString(from)
+	target, targetErr := windows.UTF16PtrFromString(to)
+	err := errors.Join(sourceErr, targetErr)
+	if err == nil {
+		err = windows.MoveFileEx(source, target, windows.MOVEFILE_REPLACE_EXISTING|windows.MOVEFILE_WRITE_THROUGH)
+	}
+	if err != nil {
+		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+	}
+	return nil
+}
+
+// syncDir has nothing to do: NTFS commits a file's entry when the file is flushed.
+func syncDir(string) error { return nil }
+
+func lock(file *os.File) error {
+	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
+	err := windows.LockFileEx(windows.Handle(file.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
+	if errors.Is(err, windows.ERROR_LOCK_VIOLATION) {
+		return ErrLocked
+	}
+	return err
+}
