@@ -30,6 +30,8 @@ type List struct {
 	outside int      // bytes held by long members
 	coin    rand.PCG // draws the heights of towers
 	moved   func(member []byte, from, to uint32)
+
+	snapshot *Snapshot // nil unless one is under way
 }
 
 // New returns an empty list. Unless moved is nil, the list calls it for every
@@ -59,7 +61,12 @@ func (l *List) measureFrame() {
 
 // edit returns a node whose entries are about to change. Every such change
 // starts here.
-func (l *List) edit(id uint32) *node { return l.nodes.At(id) }
+func (l *List) edit(id uint32) *node {
+	if l.snapshot != nil {
+		l.snapshot.preserve(id)
+	}
+	return l.nodes.At(id)
+}
 
 // Insert adds an entry and returns a cursor on it. It copies member, which must
 // not point into the list. The list must not hold the same entry already.

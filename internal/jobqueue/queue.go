@@ -31,6 +31,7 @@ type Queue struct {
 	byID      dict.Dict
 	timelines [timelineCount]timeline
 	lastOrder uint64
+	snapshot  *Snapshot
 	text      int // bytes in ids, payloads and reasons
 }
 
@@ -70,14 +71,20 @@ func (q *Queue) All() iter.Seq[*Job] {
 }
 
 // NewJob returns a scheduled job that sorts after all that were added before it.
-// It copies id and payload, into one allocation.
 func (q *Queue) NewJob(id, payload []byte, policy Policy, due int64) Job {
+	job := MakeJob(id, payload)
+	job.Policy, job.Order, job.Due = policy, q.lastOrder+1, due
+	return job
+}
+
+// MakeJob returns a job with copies of id and payload, in one allocation.
+func MakeJob(id, payload []byte) Job {
 	var b strings.Builder
 	b.Grow(len(id) + len(payload))
 	b.Write(id)
 	b.Write(payload)
 	text := b.String()
-	return Job{ID: text[:len(id)], Payload: text[len(id):], Policy: policy, Order: q.lastOrder + 1, Status: Status{Due: due}}
+	return Job{ID: text[:len(id)], Payload: text[len(id):]}
 }
 
 // Insert adds a job whose id is not in the queue.
@@ -124,6 +131,7 @@ func (q *Queue) enter(ref Ref) {
 }
 
 func (q *Queue) leave(ref Ref) {
+	q.preserve(ref)
 	j := q.jobs.At(ref)
 	q.timelines[timelineOf(j)].remove(j, ref)
 	q.text -= textSize(j)

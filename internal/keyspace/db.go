@@ -1,10 +1,14 @@
 package keyspace
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/zdelay/zdelay/internal/effect"
+)
 
 // DB is one numbered database.
 type DB struct {
-	table
+	*table
 	ks    *Keyspace
 	index int
 }
@@ -34,16 +38,31 @@ func (db *DB) lookup(key []byte) entryID {
 
 // changed reports a change to a key that still exists.
 func (db *DB) changed(id entryID) {
+	db.ks.Changes++
 	db.ks.observer.KeyChanged(db, db.entries.At(id).key)
 }
 
+// record starts an effect on key in the journal.
+func (db *DB) record(key []byte, op effect.Op) *effect.Writer {
+	return db.ks.journal.On(db.index, key, op)
+}
+
 func (db *DB) delete(id entryID) {
+	if db.ks.journal != nil {
+		db.record([]byte(db.entries.At(id).key), effect.Delete)
+	}
+	db.drop(id)
+}
+
+// drop deletes a key as the result of an effect that is already recorded.
+func (db *DB) drop(id entryID) {
+	db.ks.Changes++
 	db.ks.observer.KeyChanged(db, db.remove(id))
 }
 
-// put makes key hold v, whatever it held before.
+// put makes key hold v, whatever it held before. The caller records why.
 func (db *DB) put(key []byte, v value, expiry Expiry) {
-	id := db.lookup(key)
+	id := db.find(key)
 	if id == absent {
 		id = db.insert(key, v)
 	} else {
@@ -54,6 +73,17 @@ func (db *DB) put(key []byte, v value, expiry Expiry) {
 		db.planSweep(id, q)
 	}
 	db.changed(id)
+}
+
+// store adds a key with a value that was built apart, and records all of it.
+func (db *DB) store(key []byte, v value) {
+	if journal := db.ks.journal; journal != nil {
+		rest := v.save(keySave{out: journal, db: db.index, key: key})
+		for more := rest != nil; more; {
+			more = rest.Step()
+		}
+	}
+	db.put(key, v, NoExpiry)
 }
 
 // Exists reports whether key exists.
@@ -91,20 +121,30 @@ func (db *DB) Delete(key []byte) bool {
 func (db *DB) Move(key []byte, to *DB, newKey []byte) {
 	id := db.find(key)
 	v, expiry := db.entries.At(id).value, db.expiryOf(id)
-	db.delete(id)
+	db.record(key, effect.Move).Size(to.index).Bytes(newKey)
+	db.drop(id)
 	to.put(newKey, v, expiry)
 }
 
 // Copy is like Move, but key stays.
 func (db *DB) Copy(key []byte, to *DB, newKey []byte) {
 	id := db.find(key)
+	db.record(key, effect.Copy).Size(to.index).Bytes(newKey)
 	to.put(newKey, db.entries.At(id).value.clone(), db.expiryOf(id))
 }
 
 // Flush deletes every key.
 func (db *DB) Flush() {
+	old := db.table
+	if db.switchTo(new(table)); old.entries.Len() > 0 {
+		db.ks.journal.Op(effect.Flush).Size(db.index)
+		db.ks.Changes += int64(old.entries.Len())
+	}
+}
+
+func (db *DB) switchTo(t *table) {
 	db.ks.observer.DatabaseSwitching(db)
-	db.table = table{}
+	db.table = t
 	db.ks.observer.DatabaseSwitching(db)
 }
 
@@ -115,6 +155,8 @@ func (db *DB) Swap(other *DB) {
 	}
 	db.ks.observer.DatabaseSwitching(db)
 	db.ks.observer.DatabaseSwitching(other)
+	db.ks.journal.Op(effect.Swap).Size(db.index).Size(other.index) // after any expiry that the observer set off
+	db.ks.Changes++
 	db.table, other.table = other.table, db.table
 	db.ks.observer.DatabaseSwitching(db)
 	db.ks.observer.DatabaseSwitching(other)
@@ -151,14 +193,12 @@ func (db *DB) Scan(cursor uint64, count int, visit func(key, typeName string)) u
 
 // RandomKey picks a key, unless the database is empty.
 func (db *DB) RandomKey() (string, bool) {
-	for {
-		id, ok := db.byKey.Random(db.ks.rand)
-		if !ok {
-			return "", false
-		}
+	for range db.entries.Len() { // or it would never end where expired keys must stay
+		id, _ := db.byKey.Random(db.ks.rand)
 		if !db.expired(id) {
 			return db.entries.At(id).key, true
 		}
 		db.deleteExpired(id)
 	}
+	return "", false
 }

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"math"
 
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/timers"
 )
 
@@ -17,6 +18,8 @@ const NoExpiry Expiry = -1
 func (db *DB) SetExpiry(key []byte, expiry Expiry) bool {
 	id := db.lookup(key)
 	if id != absent {
+		db.preserve(id)
+		db.record(key, effect.Expire).Int(int64(expiry))
 		db.schedule(id, expiry)
 		db.changed(id)
 	}
@@ -46,16 +49,16 @@ func (db *DB) AverageTTL() int64 {
 	return int64(min(sum/max(found, 1), math.MaxInt64/2))
 }
 
-func (db *DB) expiryOf(id entryID) Expiry {
-	if timer := db.entries.At(id).expiry; timer != 0 {
-		return Expiry(db.expiries.Deadline(timer))
+func (t *table) expiryOf(id entryID) Expiry {
+	if timer := t.entries.At(id).expiry; timer != 0 {
+		return Expiry(t.expiries.Deadline(timer))
 	}
 	return NoExpiry
 }
 
 func (db *DB) expired(id entryID) bool {
 	timer := db.entries.At(id).expiry
-	return timer != 0 && db.expiries.Deadline(timer) < db.ks.Now()
+	return timer != 0 && db.expiries.Deadline(timer) < db.ks.Now() && db.ks.mode != replaying
 }
 
 // schedule sets, moves or cancels an entry's timer.
@@ -75,18 +78,24 @@ func (db *DB) schedule(id entryID, expiry Expiry) {
 }
 
 func (db *DB) deleteExpired(id entryID) {
-	db.ks.Stats.Expired++
-	db.delete(id)
+	if db.ks.mode == live {
+		db.ks.Stats.Expired++
+		db.delete(id)
+	}
 }
 
 // expire runs the wheel one millisecond behind the clock, since a key outlives
 // the millisecond that its timer names.
 func (db *DB) expire(budget int) (done bool) {
-	if db.expiries == nil {
+	if db.expiries == nil || db.ks.mode != live {
 		return true
 	}
 	return db.expiries.Advance(db.ks.Now()-1, budget, func(id entryID) {
 		db.entries.At(id).expiry = 0
+		if db.save != nil && db.save.pending.Take(id) {
+			// The wheel has forgotten the time, but any that has passed will do.
+			db.save.write(id, Expiry(db.ks.Now()-1))
+		}
 		db.deleteExpired(id)
 	})
 }

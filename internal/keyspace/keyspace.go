@@ -3,11 +3,13 @@
 //
 // A command gets a typed handle, such as a [SortedSet], and never the value
 // itself. Every change made through a handle or a [DB] is counted against
-// memory and reported to the [Observer], so no command has to remember to.
+// memory, recorded in the journal, kept out of a running [Snapshot] and reported
+// to the [Observer], so no command has to remember to.
 //
 // Invariants:
 //   - A key whose expiry has passed is never found. Looking it up deletes it,
 //     and [Keyspace.Expire] deletes those that nobody looks up.
+//   - Replaying the journal gives the same keys, whatever the time.
 //   - No key holds an empty collection.
 //   - Nothing stored aliases an argument.
 package keyspace
@@ -17,6 +19,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/jobqueue"
 )
 
@@ -36,9 +39,19 @@ type Stats struct {
 	Expired      int64
 }
 
+// A mode says what the passing of time does.
+type mode uint8
+
+const (
+	live      mode = iota // it deletes keys and ends leases
+	frozen                // it hides keys, and changes nothing
+	replaying             // nothing
+)
+
 // Keyspace is the numbered databases of one server.
 type Keyspace struct {
-	Stats Stats
+	Stats   Stats
+	Changes int64 // made so far, for deciding when to save
 
 	dbs      []DB
 	config   *config.Config
@@ -46,6 +59,9 @@ type Keyspace struct {
 	rand     *rand.Rand
 	now      int64 // Unix microseconds
 	reading  bool
+	mode     mode
+	journal  *effect.Writer // nil if there is no log
+	snapshot *Snapshot
 
 	lastToken jobqueue.Token
 
@@ -59,7 +75,7 @@ func New(cfg *config.Config, observer Observer, rng *rand.Rand) *Keyspace {
 	ks := &Keyspace{config: cfg, observer: observer, rand: rng, dbs: make([]DB, cfg.Databases)}
 	ks.lastToken.Origin = rng.Uint64()
 	for i := range ks.dbs {
-		ks.dbs[i] = DB{ks: ks, index: i}
+		ks.dbs[i] = DB{table: new(table), ks: ks, index: i}
 	}
 	return ks
 }
@@ -76,6 +92,18 @@ func (ks *Keyspace) NowMicros() int64 { return ks.now }
 
 // SetReading says whether lookups count as hits and misses from here on.
 func (ks *Keyspace) SetReading(reading bool) { ks.reading = reading }
+
+// SetJournal has all changes from here on recorded in journal.
+func (ks *Keyspace) SetJournal(journal *effect.Writer) { ks.journal = journal }
+
+// SetFrozen says whether changes cannot be logged. Reads then hide an expired key
+// without deleting it, and the caller must allow no write.
+func (ks *Keyspace) SetFrozen(isFrozen bool) {
+	ks.mode = live
+	if isFrozen {
+		ks.mode = frozen
+	}
+}
 
 // Rand returns the source of all random picks.
 func (ks *Keyspace) Rand() *rand.Rand { return ks.rand }
@@ -117,6 +145,9 @@ func (ks *Keyspace) Expire(budget int) (done bool) {
 // math.MaxInt64 if it has none.
 func (ks *Keyspace) NextExpiry() int64 {
 	next := int64(math.MaxInt64)
+	if ks.mode != live {
+		return next
+	}
 	for i := range ks.dbs {
 		next = min(next, ks.dbs[i].nextExpiry(), ks.dbs[i].nextSweep())
 	}

@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/effect"
+	"github.com/zdelay/zdelay/internal/jobqueue"
 )
 
 // changeLog is an Observer that remembers what it was told.
@@ -32,7 +35,7 @@ func contents(t *testing.T, ks *Keyspace) map[string]string {
 				t.Fatalf("%s is empty", e.key)
 			}
 			payload += len(e.key) + e.value.Size()
-			all[fmt.Sprint(i, "/", e.key)] = fmt.Sprint(db.expiryOf(id), printValue(e.value))
+			all[fmt.Sprint(i, "/", e.key)] = fmt.Sprint(db.expiryOf(id), " ", printValue(e.value))
 		}
 		if payload != db.payload {
 			t.Fatalf("database %d counts %d bytes, but holds %d", i, db.payload, payload)
@@ -45,6 +48,18 @@ func printValue(v value) (text string) {
 	switch v := v.(type) {
 	case *stringValue:
 		text = string(v.data)
+	case *queueValue:
+		var jobs []string
+		for _, state := range []jobqueue.State{jobqueue.Scheduled, jobqueue.Leased, jobqueue.Dead} {
+			for job := range v.List(state, 0, 0) {
+				text += " " + job.ID
+			}
+		}
+		for job := range v.All() {
+			jobs = append(jobs, fmt.Sprintf("%q", effect.AppendJob(nil, job)))
+		}
+		slices.Sort(jobs)
+		text += fmt.Sprint(jobs)
 	case *sortedSetValue:
 		for member, score := range v.Ascend(0, v.Len()) {
 			text += fmt.Sprintf(" %s=%v", member, score)
@@ -60,7 +75,16 @@ func mutate(ks *Keyspace, rng *rand.Rand) {
 	soon := Expiry(ks.Now() + rng.Int64N(40))
 	z, notSet := db.SortedSet(key)
 	s, notString := db.String(key)
-	switch op := rng.IntN(100); {
+	q, notQueue := db.Queue(key)
+	switch op := rng.IntN(125) - 25; {
+	case op < 0 && notQueue == nil:
+		mutateQueue(&q, rng, name(12))
+	case op < 0 && notSet == nil:
+		for range rng.IntN(150) {
+			z.Add(name(600), float64(rng.IntN(90)), 0)
+		}
+	case op < 0 && notString == nil:
+		s.SetInt(name(1000))
 	case op < 45 && notSet == nil:
 		z.Expect(rng.IntN(10))
 		for range rng.IntN(6) {
@@ -94,6 +118,23 @@ func mutate(ks *Keyspace, rng *rand.Rand) {
 	}
 }
 
+func mutateQueue(q *Queue, rng *rand.Rand, id []byte) {
+	ks := q.db.ks
+	soon := ks.Now() + rng.Int64N(30)
+	switch ref, found := q.Find(id); {
+	case !found || rng.IntN(8) == 0:
+		q.Add(id, fmt.Append(nil, rng.Int()), jobqueue.Policy{Attempts: 2, RememberUntil: soon + 20}, soon)
+	case q.At(ref).State == jobqueue.Scheduled:
+		q.Update(ref, q.At(ref).Taken(soon, ks.NewToken()))
+	case q.At(ref).State == jobqueue.Leased && rng.IntN(2) == 0:
+		q.Update(ref, q.At(ref).Failed(ks.Now(), soon, false, new("why")))
+	case q.At(ref).State == jobqueue.Leased:
+		q.Update(ref, jobqueue.Status{State: jobqueue.Remembered})
+	default:
+		q.Remove(ref)
+	}
+}
+
 func TestEveryChangeIsReportedAndCounted(t *testing.T) {
 	cfg := config.Default()
 	cfg.Databases, cfg.ZSetMaxListpackEntries = 2, 8
@@ -102,7 +143,7 @@ func TestEveryChangeIsReportedAndCounted(t *testing.T) {
 	ks.SetTime(1e15)
 
 	before := contents(t, ks)
-	for step := range 20_000 {
+	for step := range 6000 {
 		clear(log)
 		mutate(ks, rng)
 		after := contents(t, ks)

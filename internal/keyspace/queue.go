@@ -3,6 +3,7 @@ package keyspace
 import (
 	"iter"
 
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/jobqueue"
 	"github.com/zdelay/zdelay/timers"
 )
@@ -16,6 +17,38 @@ func (q *queueValue) typeName() string       { return "dq" }
 func (q *queueValue) encoding([]byte) string { return "skiplist" }
 func (q *queueValue) empty() bool            { return q.Len() == 0 }
 func (q *queueValue) clone() value           { return &queueValue{Queue: *q.Clone()} }
+
+func (q *queueValue) save(to keySave) remainder {
+	return q.Snapshot(func(job *jobqueue.Job) { to.record(effect.PutJob).Job(job) })
+}
+
+func (r *replay) applyToQueue(op effect.Op) {
+	q, err := r.db.Queue(r.key)
+	if op == effect.PutJob {
+		if job := r.Job(); r.fits(err == nil) {
+			q.put(job)
+		}
+		return
+	}
+	ref, found := q.Find(r.Bytes())
+	if op == effect.RemoveJob {
+		if r.fits(found) {
+			q.Remove(ref)
+		}
+	} else if status := r.Status(); r.fits(found) {
+		q.Update(ref, status)
+	}
+}
+
+// StoreQueue makes key hold the given jobs, whatever it held before, with no
+// expiry; or deletes key if there are none.
+func (db *DB) StoreQueue(key []byte, jobs iter.Seq[jobqueue.Job]) {
+	db.Delete(key)
+	q, _ := db.Queue(key)
+	for job := range jobs {
+		q.put(job)
+	}
+}
 
 // NewToken returns a token that no server has issued before.
 func (ks *Keyspace) NewToken() jobqueue.Token {
@@ -42,11 +75,17 @@ func (db *DB) Queue(key []byte) (Queue, error) {
 // Find returns the job or remembered id with the given id, as it stands now.
 func (q *Queue) Find(id []byte) (jobqueue.Ref, bool) {
 	ref, ok := q.value.Find(id)
-	if ok && q.At(ref).Overdue(q.db.ks.Now()) {
+	if ok && q.At(ref).Overdue(q.db.ks.Now()) && q.db.ks.mode == live {
 		ok = q.settle(ref)
 	}
 	return ref, ok
 }
+
+// Len returns the number of jobs and remembered ids.
+func (q *Queue) Len() int { return q.value.Len() }
+
+// All yields every job and remembered id, in no order.
+func (q *Queue) All() iter.Seq[*jobqueue.Job] { return q.value.All() }
 
 // At returns a job, which the caller must neither change nor keep.
 func (q *Queue) At(ref jobqueue.Ref) *jobqueue.Job { return q.value.At(ref) }
@@ -71,17 +110,23 @@ func (q *Queue) Add(id, payload []byte, policy jobqueue.Policy, due int64) {
 		q.db.delete(q.id)
 		q.id = absent
 	}
+	q.put(q.value.NewJob(id, payload, policy, due))
+}
+
+func (q *Queue) put(job jobqueue.Job) {
 	before := q.openQueue()
-	if ref, ok := q.value.Find(id); ok {
+	q.record(effect.PutJob).Job(&job)
+	if ref, ok := q.value.Find([]byte(job.ID)); ok {
 		q.value.Remove(ref)
 	}
-	q.value.Insert(q.value.NewJob(id, payload, policy, due))
+	q.value.Insert(job)
 	q.commitQueue(before)
 }
 
 // Update gives a job its next status.
 func (q *Queue) Update(ref jobqueue.Ref, status jobqueue.Status) {
 	before := q.openQueue()
+	q.record(effect.UpdateJob).Text(q.At(ref).ID).Status(&status)
 	q.value.Update(ref, status)
 	q.commitQueue(before)
 }
@@ -89,6 +134,7 @@ func (q *Queue) Update(ref jobqueue.Ref, status jobqueue.Status) {
 // Remove takes a job out, and forgets its id.
 func (q *Queue) Remove(ref jobqueue.Ref) {
 	before := q.openQueue()
+	q.record(effect.RemoveJob).Text(q.At(ref).ID)
 	q.value.Remove(ref)
 	q.commitQueue(before)
 }

@@ -3,6 +3,7 @@ package keyspace
 import (
 	"iter"
 
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/zset"
 )
 
@@ -17,6 +18,42 @@ func (z *sortedSetValue) encoding([]byte) string {
 		return "listpack"
 	}
 	return "skiplist"
+}
+
+func (z *sortedSetValue) save(to keySave) remainder {
+	visit := func(member []byte, score float64) { to.record(effect.SetScore).Float(score).Bytes(member) }
+	if !z.Packed() {
+		to.record(effect.UnpackSet)
+	}
+	if rest := z.Snapshot(visit); rest != nil {
+		return rest
+	}
+	return nil
+}
+
+func (r *replay) applyToSortedSet(op effect.Op) {
+	z, err := r.db.SortedSet(r.key)
+	r.Require(err == nil)
+	switch op {
+	case effect.SetScore:
+		if score, member := r.Float(), r.Bytes(); r.fits(true) {
+			z.Add(member, score, 0)
+		}
+	case effect.RemoveMember:
+		if member := r.Bytes(); r.fits(true) {
+			r.Require(z.Remove(member))
+		}
+	case effect.RemoveRanks:
+		if start, end := r.Size(z.Len()), r.Size(z.Len()); r.fits(start < end) {
+			z.RemoveRange(start, end)
+		}
+	default:
+		if r.fits(true) {
+			if z.unpack(); !z.Exists() {
+				r.db.put(r.key, z.value, NoExpiry) // its members follow
+			}
+		}
+	}
 }
 
 func (ks *Keyspace) sortedSetLimits() zset.Limits {
@@ -37,10 +74,8 @@ func (db *DB) StoreSortedSet(key []byte, members iter.Seq2[[]byte, float64], cou
 	for member, score := range members {
 		v.Add(member, score, 0, limits)
 	}
-	if v.empty() {
-		db.Delete(key)
-	} else {
-		db.put(key, v, NoExpiry)
+	if db.Delete(key); !v.empty() {
+		db.store(key, v)
 	}
 	return v.Len()
 }
@@ -125,12 +160,16 @@ func (z *SortedSet) Scan(cursor uint64, count int, visit func(member []byte, sco
 // Expect announces that count members are about to be added. If they alone are
 // too many for a listpack, the set converts now, as it does in Redis.
 func (z *SortedSet) Expect(count int) {
-	if count <= z.db.ks.config.ZSetMaxListpackEntries || !z.value.Packed() {
-		return
+	if count > z.db.ks.config.ZSetMaxListpackEntries && z.value.Packed() {
+		z.unpack()
 	}
+}
+
+func (z *SortedSet) unpack() {
 	before := z.openSet()
 	z.value.Unpack()
 	if z.Exists() {
+		z.record(effect.UnpackSet)
 		z.db.payload += z.value.Size() - before
 	}
 }
@@ -140,6 +179,10 @@ func (z *SortedSet) Add(member []byte, score float64, how zset.Condition) (float
 	before := z.openSet()
 	final, outcome := z.value.Add(member, score, how, z.db.ks.sortedSetLimits())
 	if outcome == zset.Added || outcome == zset.Updated {
+		if !z.Exists() && !z.value.Packed() {
+			z.record(effect.UnpackSet)
+		}
+		z.record(effect.SetScore).Float(final).Bytes(member)
 		z.commit(z.value, before)
 	}
 	return final, outcome
@@ -153,6 +196,7 @@ func (z *SortedSet) Remove(member []byte) bool {
 	before := z.openSet()
 	removed := z.value.Remove(member)
 	if removed {
+		z.record(effect.RemoveMember).Bytes(member)
 		z.commit(z.value, before)
 	}
 	return removed
@@ -167,6 +211,7 @@ func (z *SortedSet) RemoveRange(start, end int) {
 		z.id, z.value = absent, &z.db.ks.noMembers
 	default:
 		before := z.openSet()
+		z.record(effect.RemoveRanks).Size(start).Size(end)
 		z.value.RemoveRange(start, end)
 		z.commit(z.value, before)
 	}

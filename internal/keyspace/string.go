@@ -3,6 +3,7 @@ package keyspace
 import (
 	"bytes"
 
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/number"
 )
 
@@ -12,6 +13,7 @@ type stringValue struct {
 	data    []byte
 	patched bool // changed in place, which Redis calls raw
 	textual bool // never called an integer, though it may look like one
+	lent    bool // a snapshot is reading data, so a change must copy it first
 }
 
 func (s *stringValue) typeName() string { return "string" }
@@ -35,13 +37,73 @@ func (s *stringValue) encoding(key []byte) string {
 }
 
 func (s *stringValue) clone() value {
-	twin := *s
-	twin.data = bytes.Clone(s.data)
-	return &twin
+	return &stringValue{data: bytes.Clone(s.data), patched: s.patched, textual: s.textual}
+}
+
+// The flags of effect.SetString.
+const (
+	flagPatched = 1 << iota
+	flagTextual
+)
+
+func (s *stringValue) flags() (flags int) {
+	if s.patched {
+		flags |= flagPatched
+	}
+	if s.textual {
+		flags |= flagTextual
+	}
+	return flags
+}
+
+func (s *stringValue) save(to keySave) remainder {
+	first := min(len(s.data), BlockBytes)
+	to.record(effect.SetString).Size(s.flags()).Int(int64(NoExpiry)).Bytes(s.data[:first])
+	if first == len(s.data) {
+		return nil
+	}
+	s.lent = true
+	return &stringRemainder{to: to, lender: s, data: s.data, offset: first}
+}
+
+type stringRemainder struct {
+	to     keySave
+	lender *stringValue
+	data   []byte
+	offset int
+}
+
+func (r *stringRemainder) Stop() { r.lender.lent = false }
+
+func (r *stringRemainder) Step() bool {
+	part := r.data[r.offset:min(r.offset+BlockBytes, len(r.data))]
+	if len(part) == 0 {
+		r.Stop()
+		return false
+	}
+	r.to.record(effect.PatchString).Size(r.offset).Bytes(part)
+	r.offset += len(part)
+	return true
+}
+
+func (r *replay) applyToString(op effect.Op) {
+	const longest = 512 << 20
+	if op == effect.SetString {
+		if flags, expiry, data := r.Size(flagPatched|flagTextual), r.expiry(), r.Bytes(); r.fits(true) {
+			v := &stringValue{data: bytes.Clone(data), patched: flags&flagPatched != 0, textual: flags&flagTextual != 0}
+			r.db.put(r.key, v, expiry)
+		}
+		return
+	}
+	s, err := r.db.String(r.key)
+	if offset, data := r.Size(longest), r.Bytes(); r.fits(err == nil) {
+		s.Patch(offset, data)
+	}
 }
 
 // SetString makes key hold a copy of data, whatever it held before.
 func (db *DB) SetString(key, data []byte, expiry Expiry) {
+	db.record(key, effect.SetString).Size(0).Int(int64(expiry)).Bytes(data)
 	db.put(key, &stringValue{data: bytes.Clone(data)}, expiry)
 }
 
@@ -75,6 +137,11 @@ func (s *String) SetFloat(digits []byte) { s.overwrite(digits, true) }
 func (s *String) overwrite(digits []byte, textual bool) {
 	before := s.openString()
 	*s.value = stringValue{data: append(s.value.data[:0], digits...), textual: textual}
+	expiry := NoExpiry
+	if s.Exists() {
+		expiry = s.db.expiryOf(s.id)
+	}
+	s.record(effect.SetString).Size(s.value.flags()).Int(int64(expiry)).Bytes(digits)
 	s.commit(s.value, before)
 }
 
@@ -87,6 +154,7 @@ func (s *String) Patch(offset int, data []byte) {
 	}
 	copy(v.data[offset:], data)
 	v.patched = true
+	s.record(effect.PatchString).Size(offset).Bytes(data)
 	s.commit(v, before)
 }
 
@@ -94,5 +162,9 @@ func (s *String) openString() (sizeBefore int) {
 	if s.value == nil {
 		s.value = new(stringValue)
 	}
-	return s.open(s.value)
+	sizeBefore = s.open(s.value)
+	if v := s.value; v.lent {
+		v.data, v.lent = bytes.Clone(v.data), false
+	}
+	return sizeBefore
 }

@@ -8,7 +8,7 @@ import (
 // Sweep ends at most limit of the leases and remembered ids that have run out.
 // Commands call it so as not to depend on the queue's timer having fired.
 func (q *Queue) Sweep(limit int) {
-	for now := q.db.ks.Now(); limit > 0; limit-- {
+	for now := q.db.ks.Now(); limit > 0 && q.db.ks.mode == live; limit-- {
 		ref, at := q.value.FirstOverdue(now)
 		if at > now {
 			return
@@ -65,11 +65,12 @@ func (t *table) cancelSweep(v value) {
 // sweep settles about budget overdue jobs, and reports whether that was all.
 func (db *DB) sweep(budget int) (done bool) {
 	const batch = 16
-	if db.sweeps == nil {
+	if db.sweeps == nil || db.ks.mode != live {
 		return true
 	}
 	return db.sweeps.Advance(db.ks.Now(), 1+budget/batch, func(id entryID) {
-		q := Queue{place{db: db, id: id}, db.entries.At(id).value.(*queueValue)}
+		e := db.entries.At(id)
+		q := Queue{place{db: db, key: []byte(e.key), id: id}, e.value.(*queueValue)}
 		q.value.sweep = 0
 		if q.Sweep(batch); q.Exists() {
 			db.planSweep(id, q.value)

@@ -29,6 +29,7 @@ type table struct {
 	entries  slab.Slab[entry]
 	expiries *timers.Wheel[entryID] // nil until a key has an expiry
 	sweeps   *timers.Wheel[entryID] // nil until a queue has a lease
+	save     *tableSave             // nil unless a snapshot has yet to write some of its keys
 	payload  int                    // bytes in keys and values
 }
 
@@ -53,6 +54,7 @@ func (t *table) insert(key []byte, v value) entryID {
 
 // replace gives an entry another value.
 func (t *table) replace(id entryID, v value) {
+	t.preserve(id)
 	e := t.entries.At(id)
 	t.cancelSweep(e.value)
 	t.payload += v.Size() - e.value.Size()
@@ -61,6 +63,7 @@ func (t *table) replace(id entryID, v value) {
 
 // remove takes an entry out, and returns its key.
 func (t *table) remove(id entryID) string {
+	t.preserve(id)
 	e := *t.entries.At(id)
 	if e.expiry != 0 {
 		t.expiries.Cancel(e.expiry)

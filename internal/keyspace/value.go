@@ -1,6 +1,10 @@
 package keyspace
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/zdelay/zdelay/internal/effect"
+)
 
 // ErrWrongType is the reply to a command on a key that holds another type.
 var ErrWrongType = errors.New("WRONGTYPE Operation against a key holding the wrong kind of value")
@@ -15,12 +19,16 @@ type value interface {
 	// empty reports whether the value has lost its last element.
 	empty() bool
 	clone() value
+	// save writes the value as it is now into a snapshot. A large one returns
+	// the rest of the work, and sees to it that later changes do not show.
+	save(to keySave) remainder
 }
 
 // A place is a key that may or may not exist, and the part that all typed
 // handles share. A handle is good until its key is changed by other means.
 //
-// A handle's mutator brackets its change with open and commit.
+// A handle's mutator brackets its change with open and commit, and between them
+// records it.
 type place struct {
 	db  *DB
 	key []byte
@@ -44,7 +52,15 @@ func locate[V value](db *DB, key []byte) (p place, v V, err error) {
 func (p *place) Exists() bool { return p.id != absent }
 
 // open prepares for a change to v, and returns what commit needs.
-func (p *place) open(v value) (sizeBefore int) { return v.Size() }
+func (p *place) open(v value) (sizeBefore int) {
+	if p.Exists() {
+		p.db.preserve(p.id)
+	}
+	return v.Size()
+}
+
+// record starts an effect on the key in the journal.
+func (p *place) record(op effect.Op) *effect.Writer { return p.db.record(p.key, op) }
 
 // commit follows a change to v. The key appears with the value's first
 // element, and vanishes with its last.
@@ -55,7 +71,7 @@ func (p *place) commit(v value, sizeBefore int) {
 		p.id = p.db.insert(p.key, v)
 	}
 	if v.empty() {
-		p.db.delete(p.id)
+		p.db.drop(p.id)
 		p.id = absent
 		return
 	}
