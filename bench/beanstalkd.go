@@ -23,7 +23,13 @@ func (b *testbed) findBeanstalkd(ctx context.Context) (p program, found bool, er
 
 func (b *testbed) beanstalkdRow(p program) latenessRow {
 	args := func(port string) []string { return []string{"-l", loopback, "-p", port} }
-	start := func(ctx context.Context) (*server, error) { return b.launch(ctx, p, args, beanstalkdPID) }
+	start := func(ctx context.Context) (*server, error) {
+		dir, err := b.newFolder(p)
+		if err != nil {
+			return nil, err
+		}
+		return b.launch(ctx, p, dir, args, beanstalkdPID)
+	}
 	return latenessRow{p.version, &store{start, fillTube, schedulePuts}, reserveBlocking}
 }
 

@@ -39,9 +39,13 @@ func (c *client) close() { _ = c.conn.Close() }
 func (c *client) queue(args []string) {
 	c.queueHeader('*', len(args))
 	for _, arg := range args {
-		c.queueHeader('$', len(arg))
-		c.pending = append(append(c.pending, arg...), "\r\n"...)
+		c.queueBulk(arg)
 	}
+}
+
+func (c *client) queueBulk(arg string) {
+	c.queueHeader('$', len(arg))
+	c.pending = append(append(c.pending, arg...), "\r\n"...)
 }
 
 func (c *client) queueHeader(kind byte, n int) {

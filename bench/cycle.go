@@ -12,9 +12,7 @@ import (
 const cyclePending = 10_000
 
 func runCycle(ctx context.Context, b *testbed) ([]*table, error) {
-	workloads := slices.DeleteFunc(
-		[]workload{{name: "cycle, pipeline depth 32", depth: 32}, {name: "cycle, no pipeline", depth: 1}},
-		func(w workload) bool { return !b.only.MatchString(w.name) })
+	workloads := b.chosen([]workload{{name: "cycle, pipeline depth 32", depth: 32}, {name: "cycle, no pipeline", depth: 1}})
 	if len(workloads) == 0 {
 		return nil, nil
 	}

@@ -26,7 +26,7 @@ type burst struct {
 
 func runHoldup(ctx context.Context, b *testbed) ([]*table, error) {
 	idle := b.newTable("CPU time of an idle zdelay", reading, 3)
-	holdups := b.newHoldupTable("Hold-ups of a client that sends PING to zdelay in a loop")
+	holdups := b.newHoldupTable("Hold-ups of a client that sends PING to zdelay in a loop", ping())
 	steps := []struct {
 		row     string
 		measure func(s *server, row string) error
@@ -44,8 +44,7 @@ func runHoldup(ctx context.Context, b *testbed) ([]*table, error) {
 		}},
 	}
 	for round := range b.rounds {
-		for i := range steps {
-			step := steps[(round+i)%len(steps)]
+		for _, step := range inTurn(steps, round) {
 			if !b.only.MatchString(step.row) {
 				continue
 			}

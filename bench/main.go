@@ -39,17 +39,22 @@ func suites() []suite {
 		{"lateness", "how long after its due time a job reaches the client", runLateness},
 		{"cycle", "CPU time to add, take and acknowledge a job, beside the same in Lua", runCycle},
 		{"holdup", "the cost of idle waiters, and how long a burst of jobs holds up other clients", runHoldup},
+		{"logged", "CPU time and throughput of writes with the log on", runLogged},
+		{"snapshot", "what a snapshot of a very large set costs clients, and the time to restart from it", runSnapshot},
 	}
 }
 
 type options struct {
-	zdelay, redis, valkey     string
-	rounds, requests, members int
-	beanstalkd                string
-	jobs, cycles, waiters     int
-	window                    time.Duration
-	only                      *regexp.Regexp
-	suites                    []suite
+	zdelay, redis, valkey             string
+	rounds, requests, members         int
+	beanstalkd                        string
+	jobs, cycles, waiters             int
+	dir                               string
+	loggedRequests                    int
+	snapshotMembers, writes, restarts int
+	window                            time.Duration
+	only                              *regexp.Regexp
+	suites                            []suite
 }
 
 func main() {
@@ -109,7 +114,12 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.IntVar(&o.jobs, "jobs", 1_000_000, "jobs pending in lateness, and in a burst in holdup")
 	flags.IntVar(&o.cycles, "cycles", 32_000, "jobs in a pipelined measurement of cycle; one with no pipeline has a fifth")
 	flags.IntVar(&o.waiters, "waiters", 1000, "blocked clients on the idle server in holdup")
-	flags.DurationVar(&o.window, "window", time.Second, "length of a measurement of lateness, or of an idle server")
+	flags.StringVar(&o.dir, "dir", os.TempDir(), "`folder` in which the servers get their temporary data folders")
+	flags.IntVar(&o.loggedRequests, "logged-requests", 64_000, "as -requests, in logged")
+	flags.IntVar(&o.snapshotMembers, "snapshot-members", 10_000_000, "members in the sorted set in snapshot")
+	flags.IntVar(&o.writes, "writes", 50_000, "ZADDs a second in the steady load in snapshot")
+	flags.IntVar(&o.restarts, "restarts", 1, "rounds of the restart in snapshot")
+	flags.DurationVar(&o.window, "window", time.Second, "length of a measurement that has no end of its own")
 	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
 
 	// Flags may follow suite names, where package flag would stop.
@@ -125,11 +135,8 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	if err != nil {
 		return o, err
 	}
-	if min(o.rounds, o.requests, o.members, o.jobs, o.cycles, o.waiters) < 1 {
-		return o, errors.New("-rounds, -requests, -members, -jobs, -cycles and -waiters must be at least 1")
-	}
-	if max(o.requests, o.members, o.jobs, o.cycles, o.waiters) > maxCount {
-		return o, fmt.Errorf("-requests, -members, -jobs, -cycles and -waiters must be at most %d", maxCount)
+	if err := checkCounts(flags); err != nil {
+		return o, err
 	}
 	if o.window < time.Millisecond || o.window > maxWindow {
 		return o, fmt.Errorf("-window must be from 1ms to %v", maxWindow)
@@ -139,6 +146,16 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	}
 	o.suites, err = selectSuites(names)
 	return o, err
+}
+
+// checkCounts holds every integer flag to the range of a count.
+func checkCounts(flags *flag.FlagSet) (err error) {
+	flags.Visit(func(f *flag.Flag) {
+		if n, ok := f.Value.(flag.Getter).Get().(int); ok && (n < 1 || n > maxCount) {
+			err = fmt.Errorf("-%s must be at least 1 and at most %d", f.Name, maxCount)
+		}
+	})
+	return err
 }
 
 // selectSuites returns the named suites, or all of them if none is named.

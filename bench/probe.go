@@ -13,11 +13,24 @@ import (
 
 const noiseFloorRow = "idle server (noise floor)"
 
-// A holdupTable shows how long a client that sends PING in a loop is kept waiting.
-type holdupTable struct{ *table }
+// An exchange is a kind of command, which queue must make without allocating, and the bytes of its reply.
+type exchange struct {
+	queue func(*client)
+	reply string
+}
 
-func (o options) newHoldupTable(title string) holdupTable {
-	return holdupTable{o.newTable(title, reading, 2)}
+func ping() exchange {
+	return exchange{func(c *client) { c.queue([]string{"PING"}) }, "+PONG\r\n"}
+}
+
+// A holdupTable shows how long a client that repeats one exchange is kept waiting.
+type holdupTable struct {
+	*table
+	exchange exchange
+}
+
+func (o options) newHoldupTable(title string, e exchange) holdupTable {
+	return holdupTable{o.newTable(title, reading, 2), e}
 }
 
 // watchIdle adds the noise floor: what the probe sees when the server has nothing else to do.
@@ -33,7 +46,7 @@ func (t holdupTable) watch(ctx context.Context, s *server, row string, event fun
 		return err
 	}
 	defer c.close()
-	p, err := newProbe(c)
+	p, err := newProbe(c, t.exchange)
 	if err != nil {
 		return err
 	}
@@ -46,7 +59,7 @@ func (t holdupTable) watch(ctx context.Context, s *server, row string, event fun
 		over.Store(true)
 		eventErr <- err
 	}()
-	waits, err := p.pingUntil(&over)
+	waits, err := p.askUntil(&over)
 	if err := errors.Join(err, <-eventErr); err != nil {
 		return err
 	}
@@ -64,30 +77,31 @@ var errNoStamp = errors.New("the kernel did not timestamp a reply")
 // A probe ends each wait at the reply's arrival in the kernel. Time that this
 // process spends on its other clients is therefore not blamed on the server.
 type probe struct {
-	client         *client
-	read           stampedRead
-	request, reply []byte
+	client   *client
+	read     stampedRead
+	exchange exchange
+	reply    []byte
 }
 
-func newProbe(c *client) (*probe, error) {
+func newProbe(c *client, e exchange) (*probe, error) {
 	read, err := stampArrivals(c.conn)
 	if err != nil {
 		return nil, err
 	}
-	p := &probe{c, read, []byte("*1\r\n$4\r\nPING\r\n"), make([]byte, 64)}
+	p := &probe{c, read, e, make([]byte, 256)}
 	// Linux turns timestamps on a moment after it is asked.
 	for deadline := time.Now().Add(startTimeout); ; time.Sleep(time.Millisecond) {
-		if _, err := p.ping(); !errors.Is(err, errNoStamp) || time.Now().After(deadline) {
+		if _, err := p.ask(); !errors.Is(err, errNoStamp) || time.Now().After(deadline) {
 			return p, err
 		}
 	}
 }
 
-// pingUntil returns the waits, sorted. There is at least one.
-func (p *probe) pingUntil(over *atomic.Bool) ([]time.Duration, error) {
+// askUntil returns the waits, sorted. There is at least one.
+func (p *probe) askUntil(over *atomic.Bool) ([]time.Duration, error) {
 	var waits []time.Duration
 	for len(waits) == 0 || !over.Load() {
-		wait, err := p.ping()
+		wait, err := p.ask()
 		if err != nil {
 			return nil, fmt.Errorf("probing: %w", err)
 		}
@@ -97,18 +111,20 @@ func (p *probe) pingUntil(over *atomic.Bool) ([]time.Duration, error) {
 	return waits, nil
 }
 
-func (p *probe) ping() (time.Duration, error) {
+func (p *probe) ask() (time.Duration, error) {
 	if err := p.client.conn.SetDeadline(time.Now().Add(replyTimeout)); err != nil {
 		return 0, err
 	}
+	p.client.pending = p.client.pending[:0]
+	p.exchange.queue(p.client)
 	runtime.Gosched() // so that the scheduler does not take its turn between the clock and the write
 	sent := time.Now()
-	if _, err := p.client.conn.Write(p.request); err != nil {
+	if _, err := p.client.conn.Write(p.client.pending); err != nil {
 		return 0, err
 	}
 	n, arrived, err := p.read(p.reply)
-	if err == nil && string(p.reply[:n]) != "+PONG\r\n" {
-		err = fmt.Errorf("PING answered %q", p.reply[:n])
+	if err == nil && string(p.reply[:n]) != p.exchange.reply {
+		err = fmt.Errorf("the reply is %q, want %q", p.reply[:n], p.exchange.reply)
 	}
 	return arrived.Sub(sent), err
 }

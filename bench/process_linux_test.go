@@ -70,13 +70,14 @@ func TestFailedRunIsAnError(t *testing.T) {
 	if err := loadZSet(s, b.members, 0); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := b.drive(t.Context(), s, zsetWorkloads()[0], 0); err != nil {
+	if _, err := b.drive(t.Context(), s, zsetWorkloads()[0], b.requests, 0); err != nil {
 		t.Errorf("a sound run: %v", err)
 	}
 	if err := checkZSet(s, b.members); err != nil {
 		t.Errorf("ZADD named a member that was not loaded: %v", err)
 	}
-	if _, err := b.drive(t.Context(), s, workload{"GET", 32, "GET " + zsetKey}, 0); err == nil || !strings.Contains(err.Error(), "WRONGTYPE") {
+	_, err = b.drive(t.Context(), s, workload{"GET", 32, "GET " + zsetKey}, b.requests, 0)
+	if err == nil || !strings.Contains(err.Error(), "WRONGTYPE") {
 		t.Errorf("got %v, want the server's error", err)
 	}
 	if _, err := b.startServer(t.Context(), redis, []string{"--nosuch", "1"}); err == nil || !strings.Contains(err.Error(), "nosuch") {

@@ -22,16 +22,31 @@ type server struct {
 	*process
 	name   string
 	port   string
+	dir    string // its working directory, which holds all that it writes
 	client *client
 	kill   context.CancelFunc
 }
 
 func noPersistence() []string { return []string{"--save", "", "--appendonly", "no"} }
 
+// withLog turns the log on. Automatic rewrites are off, since one would fall on a measurement by chance.
+func withLog(fsync string) []string {
+	return []string{"--save", "", "--appendonly", "yes", "--appendfsync", fsync, "--auto-aof-rewrite-percentage", "0"}
+}
+
 // startServer starts p on the server core, in an empty folder, and waits until it answers.
 func (b *testbed) startServer(ctx context.Context, p program, settings []string) (*server, error) {
+	dir, err := b.newFolder(p)
+	if err != nil {
+		return nil, err
+	}
+	return b.startServerIn(ctx, p, dir, settings)
+}
+
+// startServerIn is startServer in a folder that may hold data. The server may still be loading it.
+func (b *testbed) startServerIn(ctx context.Context, p program, dir string, settings []string) (*server, error) {
 	args := func(port string) []string { return append([]string{"--bind", loopback, "--port", port}, settings...) }
-	return b.launch(ctx, p, args, func(c *client) (int64, error) {
+	return b.launch(ctx, p, dir, args, func(c *client) (int64, error) {
 		pid, err := c.info("server", "process_id")
 		if err != nil {
 			return 0, err
@@ -43,12 +58,9 @@ func (b *testbed) startServer(ctx context.Context, p program, settings []string)
 // A pidQuery asks a server for its process id, in the server's own protocol.
 type pidQuery func(*client) (int64, error)
 
-func (b *testbed) launch(ctx context.Context, p program, args func(port string) []string, ask pidQuery) (*server, error) {
+func (b *testbed) launch(ctx context.Context, p program, dir string, args func(port string) []string, ask pidQuery,
+) (*server, error) {
 	port, err := freePort()
-	if err != nil {
-		return nil, err
-	}
-	dir, err := os.MkdirTemp(b.scratch, p.name+"-")
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +72,7 @@ func (b *testbed) launch(ctx context.Context, p program, args func(port string) 
 		kill()
 		return nil, fmt.Errorf("starting %s: %w", p.name, err)
 	}
-	s := &server{process: proc, name: p.name, port: port, kill: kill}
+	s := &server{process: proc, name: p.name, port: port, dir: dir, kill: kill}
 	if err := s.connect(ctx, ask); err != nil {
 		return nil, s.failed("starting", err)
 	}
@@ -120,8 +132,14 @@ func (s *server) withClients(ctx context.Context, n int, work func(i int, c *cli
 	return context.Cause(ctx)
 }
 
-// stop kills the server and waits for it. It may be called more than once.
+// stop halts the server and removes its folder, which the kernel would otherwise write out during a later measurement.
 func (s *server) stop() {
+	s.halt()
+	_ = os.RemoveAll(s.dir) // closing the testbed tries again, and reports a failure
+}
+
+// halt kills the server and waits for it. It may be called more than once.
+func (s *server) halt() {
 	if s.client != nil {
 		s.client.close()
 	}

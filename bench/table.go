@@ -26,7 +26,8 @@ type table struct {
 	only     *regexp.Regexp
 	rows     []string
 	columns  []string
-	note     string // printed below the table
+	programs []program // those compared, if not all
+	note     string    // printed below the table
 	cells    map[cell]series
 }
 
@@ -56,6 +57,9 @@ func (t *table) add(row, column string, figure float64) {
 func (t *table) markdown(programs []program) string {
 	if len(t.rows) == 0 {
 		return ""
+	}
+	if t.programs != nil {
+		programs = t.programs
 	}
 	columns := t.columns
 	var comparison []string

@@ -7,7 +7,9 @@ import (
 	"io"
 	"log"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -31,9 +33,13 @@ func newTestbed(ctx context.Context, opts options, progress io.Writer) (*testbed
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "zdelay-bench-")
+	parent, err := filepath.Abs(opts.dir)
 	if err != nil {
 		return nil, err
+	}
+	scratch, err := os.MkdirTemp(parent, "zdelay-bench-")
+	if err != nil {
+		return nil, fmt.Errorf("-dir: %w", err)
 	}
 	b := &testbed{options: opts, machine: m, scratch: scratch, progress: log.New(progress, "", 0)}
 	if err := b.findPrograms(ctx); err != nil {
@@ -48,28 +54,39 @@ func newTestbed(ctx context.Context, opts options, progress io.Writer) (*testbed
 
 func (b *testbed) close() error { return os.RemoveAll(b.scratch) }
 
+// newFolder makes an empty folder for a server of p.
+func (b *testbed) newFolder(p program) (string, error) { return os.MkdirTemp(b.scratch, p.name+"-") }
+
 // eachRound calls measure once a round with a fresh server of each program.
-// The servers take turns to come first, so that none gains from its position.
 func (b *testbed) eachRound(ctx context.Context, settings []string, measure func(round int, servers []*server) error) error {
-	once := func(round int) error {
-		var servers []*server
-		for i := range b.programs {
-			s, err := b.startServer(ctx, b.programs[(round+i)%len(b.programs)], settings)
-			if err != nil {
-				return err
-			}
-			defer s.stop()
-			servers = append(servers, s)
-		}
-		return measure(round, servers)
-	}
 	for round := range b.rounds {
 		b.progress.Printf("round %d of %d", round+1, b.rounds)
-		if err := once(round); err != nil {
+		err := b.withServers(ctx, settings, func(servers []*server) error { return measure(round, inTurn(servers, round)) })
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// withServers calls work with a fresh server of each program.
+func (b *testbed) withServers(ctx context.Context, settings []string, work func([]*server) error) error {
+	var servers []*server
+	for _, p := range b.programs {
+		s, err := b.startServer(ctx, p, settings)
+		if err != nil {
+			return err
+		}
+		defer s.stop()
+		servers = append(servers, s)
+	}
+	return work(servers)
+}
+
+// inTurn puts a different item first in each round, so that none gains from its position.
+func inTurn[T any](items []T, round int) []T {
+	first := round % len(items)
+	return slices.Concat(items[first:], items[:first])
 }
 
 // describe lists the hardware and the versions in Markdown.

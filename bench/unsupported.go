@@ -17,4 +17,5 @@ func pinSelf(int) error                  { return errNeedsLinux }
 func cpuTime(int) (time.Duration, error) { return 0, errNeedsLinux }
 func residentBytes(int) (int64, error)   { return 0, errNeedsLinux }
 
-func stampArrivals(net.Conn) (stampedRead, error) { return nil, errNeedsLinux }
+func peakResidentBytes(int, func() error) (int64, error) { return 0, errNeedsLinux }
+func stampArrivals(net.Conn) (stampedRead, error)        { return nil, errNeedsLinux }

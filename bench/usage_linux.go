@@ -46,6 +46,19 @@ func residentBytes(pid int) (int64, error) {
 	return readIntField(fmt.Sprintf("/proc/%d/smaps_rollup", pid), "Rss")
 }
 
+// peakResidentBytes returns the most that was resident during work. The kernel keeps
+// that mark, so no brief peak is missed, and no walk of the page tables holds the process up.
+func peakResidentBytes(pid int, work func() error) (int64, error) {
+	const resetPeak = "5"
+	if err := os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", pid), []byte(resetPeak), 0); err != nil {
+		return 0, err
+	}
+	if err := work(); err != nil {
+		return 0, err
+	}
+	return readIntField(fmt.Sprintf("/proc/%d/status", pid), "VmHWM")
+}
+
 type processStat struct {
 	pid, parent int
 	reapedCPU   time.Duration // of the children that it has waited for

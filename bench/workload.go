@@ -29,6 +29,11 @@ type workload struct {
 	command string
 }
 
+// chosen drops the workloads that -only leaves out.
+func (o options) chosen(workloads []workload) []workload {
+	return slices.DeleteFunc(workloads, func(w workload) bool { return !o.only.MatchString(w.name) })
+}
+
 // requests scales the -requests flag, so that workloads take similar times. The
 // result is a whole number of pipelines, which redis-benchmark sends exactly.
 func (w workload) requests(flag int) int {
@@ -51,8 +56,7 @@ type result struct {
 }
 
 // drive runs w against s from the client core.
-func (b *testbed) drive(ctx context.Context, s *server, w workload, round int) (result, error) {
-	requests := w.requests(b.requests)
+func (b *testbed) drive(ctx context.Context, s *server, w workload, requests, round int) (result, error) {
 	limit := time.Minute + time.Duration(requests)*100*time.Microsecond
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("not finished after %v", limit))
 	defer cancel()

@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestCSVFigure(t *testing.T) {
 	const header = `"test","rps","p99_latency_ms"` + "\n"
@@ -45,7 +48,7 @@ func TestRequestsAreWholePipelines(t *testing.T) {
 
 func TestNoRunRepeatsASeed(t *testing.T) {
 	seen := map[int]bool{}
-	for _, w := range zsetWorkloads() {
+	for _, w := range slices.Concat(zsetWorkloads(), loggedWorkloads("everysec"), loggedWorkloads("always")) {
 		for round := range 20 {
 			if seen[w.seed(round)] {
 				t.Errorf("%s repeats a seed in round %d", w.name, round)

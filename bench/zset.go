@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 )
 
@@ -25,13 +24,12 @@ func zsetWorkloads() []workload {
 }
 
 func runZSet(ctx context.Context, b *testbed) ([]*table, error) {
-	workloads := slices.DeleteFunc(zsetWorkloads(), func(w workload) bool { return !b.only.MatchString(w.name) })
+	workloads := b.chosen(zsetWorkloads())
 	if len(workloads) == 0 && !b.only.MatchString(growthRow) && !b.only.MatchString(totalRow) {
 		return nil, nil
 	}
 	set := fmt.Sprintf("one set of %d members", b.members)
-	cpu := b.newTable("Server CPU time per command in nanoseconds, "+set, cost, 0)
-	throughput := b.newTable("Thousands of commands a second, "+set, rate, 0)
+	speed := b.newSpeedTables(set, b.requests)
 	memory := b.newTable("Resident memory in MiB, "+set, size, 1)
 
 	err := b.eachRound(ctx, noPersistence(), func(round int, servers []*server) error {
@@ -42,19 +40,8 @@ func runZSet(ctx context.Context, b *testbed) ([]*table, error) {
 			}
 			memory.add(growthRow, s.name, mebibytes(growth))
 		}
-		for _, w := range workloads {
-			for _, s := range servers {
-				r, err := b.drive(ctx, s, w, round)
-				if err == nil {
-					err = checkZSet(s, b.members)
-				}
-				if err != nil {
-					return s.failed(w.name, err)
-				}
-				b.progress.Printf("  %-18s %-7s %6.0f ns", w.name, s.name, r.nanosPerCommand)
-				cpu.add(w.name, s.name, r.nanosPerCommand)
-				throughput.add(w.name, s.name, r.commandsPerSecond/1000)
-			}
+		if err := speed.measure(ctx, servers, workloads, round); err != nil {
+			return err
 		}
 		for _, s := range servers {
 			total, err := residentBytes(s.pid)
@@ -65,7 +52,38 @@ func runZSet(ctx context.Context, b *testbed) ([]*table, error) {
 		}
 		return nil
 	})
-	return []*table{cpu, throughput, memory}, err
+	return []*table{speed.cpu, speed.throughput, memory}, err
+}
+
+// speedTables collect the CPU time and throughput of workloads on the set.
+type speedTables struct {
+	bed             *testbed
+	requests        int // in a pipelined measurement
+	cpu, throughput *table
+}
+
+func (b *testbed) newSpeedTables(subject string, requests int) speedTables {
+	cpu := b.newTable("Server CPU time per command in nanoseconds, "+subject, cost, 0)
+	return speedTables{b, requests, cpu, b.newTable("Thousands of commands a second, "+subject, rate, 0)}
+}
+
+// measure runs a workload on every server before it starts the next.
+func (t speedTables) measure(ctx context.Context, servers []*server, workloads []workload, round int) error {
+	for _, w := range workloads {
+		for _, s := range servers {
+			r, err := t.bed.drive(ctx, s, w, w.requests(t.requests), round)
+			if err == nil {
+				err = checkZSet(s, t.bed.members)
+			}
+			if err != nil {
+				return s.failed(w.name, err)
+			}
+			t.bed.progress.Printf("  %-30s %-7s %6.0f ns", w.name, s.name, r.nanosPerCommand)
+			t.cpu.add(w.name, s.name, r.nanosPerCommand)
+			t.throughput.add(w.name, s.name, r.commandsPerSecond/1000)
+		}
+	}
+	return nil
 }
 
 // loadZSet adds every member that m:__rand_int__ can name, with scores from
