@@ -1,0 +1,143 @@
+package rdb
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+)
+
+// A Reader reads the keys of a file. Its errors give the offset.
+type Reader struct {
+	in       decoder
+	version  int
+	key      Key
+	enclosed *Reader // reads what auxiliary fields enclose; nil before the first
+	pieces   enclosedReader
+}
+
+// NewReader reads the header of a file.
+func NewReader(source io.Reader) (*Reader, error) {
+	r := &Reader{in: decoder{source: source, buf: make([]byte, 0, 4*chunkBytes)}}
+	header := string(r.in.take(9))
+	digits, isRedis := strings.CutPrefix(header, "REDIS")
+	digits, isValkey := strings.CutPrefix(digits, "VALKEY")
+	version, err := strconv.ParseUint(digits, 10, 16)
+	switch r.version = int(version); {
+	case r.in.err != nil:
+		return nil, r.in.err
+	case err != nil || isRedis == isValkey:
+		return nil, fmt.Errorf("not an RDB file: it starts with %q", header)
+	case isValkey && version != valkeyVersion, isRedis && (version < 1 || version > newestRedis):
+		return nil, fmt.Errorf("the format %s is not supported: the newest are REDIS%04d and VALKEY%03d",
+			header, newestRedis, valkeyVersion)
+	}
+	return r, nil
+}
+
+// Next returns the next key, which is good until the next call. Its value must
+// be read before then. At the end it verifies the checksum, and returns io.EOF.
+func (r *Reader) Next() (Key, Value, error) {
+	in := &r.in
+	if r.enclosed != nil && (r.enclosed.in.pos < len(r.enclosed.in.buf) || len(r.pieces.piece) > 0) {
+		in.fail("stray bytes follow a job queue")
+	}
+	for r.key.Expiry = NoExpiry; in.err == nil; {
+		switch op := in.byte(); {
+		case op == opEnd && in.outer == nil:
+			return Key{}, Value{}, r.finish()
+		case op == opAux && in.outer == nil:
+			if r.readAux() {
+				return r.enclosed.Next()
+			}
+		case op >= opKeyMetadata:
+			r.readOperands(op)
+		default:
+			value := r.readKey(op)
+			return r.key, value, in.err
+		}
+	}
+	return Key{}, Value{}, in.err
+}
+
+func (r *Reader) readKey(number byte) Value {
+	in := &r.in
+	r.key.Name = append(r.key.Name[:0], in.string()...)
+	kind := kindOf(number, r.version)
+	switch {
+	case kind == "" || (number == typeQueue) != (in.outer != nil):
+		in.fail("key %.200q has the unknown type %d", r.key.Name, number)
+	case kind == "module":
+		in.fail("key %.200q has the module type %s, and modules are not supported", r.key.Name, moduleName(in.length()))
+	}
+	return Value{kind, number, in}
+}
+
+func (r *Reader) readOperands(op byte) {
+	switch in := &r.in; op {
+	case opSelectDB:
+		r.key.DB = in.count()
+	case opExpiryMillis:
+		r.key.Expiry = in.signed(8)
+	case opExpirySeconds:
+		r.key.Expiry = in.signed(4) * 1000
+	case opSlotInfo: // a slot, and then sizes as for a database
+		in.length()
+		fallthrough
+	case opResizeDB:
+		in.length()
+		in.length()
+	case opIdle:
+		in.length()
+	case opFrequency:
+		in.byte()
+	default:
+		r.refuse(op)
+	}
+}
+
+// refuse names what cannot be kept, rather than drop it.
+func (r *Reader) refuse(op byte) {
+	switch in := &r.in; {
+	case op == opFunction, op == opEarlyFunction:
+		title, _, _ := bytes.Cut(in.string(), []byte("\n"))
+		in.fail("the file holds the function library %.200q, and functions are not supported: "+
+			"save it again after FUNCTION FLUSH", title)
+	case op == opModuleAux:
+		in.fail("the file holds data of the module type %s, and modules are not supported", moduleName(in.length()))
+	case op == opSlotImport && r.version == valkeyVersion:
+		in.fail("the file was saved during a slot migration, and holds only part of it: save it again afterwards")
+	case op == opKeyMetadata:
+		in.fail("a key carries a module's metadata, and modules are not supported")
+	default:
+		in.fail("opcode %d is out of place", op)
+	}
+}
+
+// moduleName spells the id of a module's type: nine letters of six bits, then a version of ten.
+func moduleName(id uint64) string {
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
+	var name [9]byte
+	for i := range name {
+		name[i] = letters[id>>(58-6*i)&63]
+	}
+	return string(name[:])
+}
+
+func (r *Reader) finish() error {
+	in := &r.in
+	if r.version >= firstWithSum {
+		computed := in.checksum()
+		if stored := in.littleEndian(8); stored != 0 && stored != computed {
+			in.fail("the checksum is wrong, so the file is damaged")
+		}
+	}
+	if in.err == nil && !in.exhausted() {
+		in.fail("more follows the end of the dump, as in an append-only file: use a file written by SAVE")
+	}
+	if in.err != nil {
+		return in.err
+	}
+	return io.EOF
+}

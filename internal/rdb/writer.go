@@ -1,0 +1,95 @@
+package rdb
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+)
+
+// A Writer writes a file, in which Key precedes each value, or the one value of
+// a payload. After a failed write it does nothing.
+type Writer struct {
+	sink io.Writer // nil for a payload, which stays in buf
+	buf  []byte
+	sum  uint64 // of all before buf
+	key  Key
+	db   int // the one last selected
+	err  error
+}
+
+const noDB = -1
+
+// NewWriter starts a file of RDB version 9.
+func NewWriter(sink io.Writer) *Writer {
+	return &Writer{sink: sink, buf: fmt.Appendf(nil, "REDIS%04d", writtenVersion), db: noDB}
+}
+
+// Key says whose value comes next.
+func (w *Writer) Key(key Key) { w.key = key }
+
+// Err returns the first error of the underlying writer.
+func (w *Writer) Err() error { return w.err }
+
+// Close ends the file and flushes it.
+func (w *Writer) Close() error {
+	w.buf = append(w.buf, opEnd)
+	w.seal()
+	w.flush()
+	return w.err
+}
+
+func (w *Writer) seal() { w.buf = binary.LittleEndian.AppendUint64(w.buf, checksum(w.sum, w.buf)) }
+
+func (w *Writer) flush() {
+	w.emit(w.buf)
+	w.buf = w.buf[:0]
+}
+
+func (w *Writer) emit(data []byte) {
+	if w.err == nil {
+		w.sum = checksum(w.sum, data)
+		_, w.err = w.sink.Write(data)
+	}
+}
+
+// begin writes all that precedes a value.
+func (w *Writer) begin(number byte) {
+	if w.sink == nil {
+		w.buf = append(w.buf, number)
+		return
+	}
+	if w.db != w.key.DB {
+		w.db, w.buf = w.key.DB, append(w.buf, opSelectDB)
+		w.length(w.db)
+	}
+	if w.key.Expiry != NoExpiry {
+		w.buf = binary.LittleEndian.AppendUint64(append(w.buf, opExpiryMillis), uint64(w.key.Expiry))
+	}
+	w.buf = append(w.buf, number)
+	w.string(w.key.Name)
+}
+
+func (w *Writer) length(n int) {
+	switch {
+	case n < 1<<6:
+		w.buf = append(w.buf, byte(n))
+	case n < 1<<14:
+		w.buf = binary.BigEndian.AppendUint16(w.buf, 0x4000|uint16(n))
+	case uint64(n) <= math.MaxUint32:
+		w.buf = binary.BigEndian.AppendUint32(append(w.buf, 0x80), uint32(n))
+	default:
+		w.buf = binary.BigEndian.AppendUint64(append(w.buf, 0x81), uint64(n))
+	}
+}
+
+func (w *Writer) string(data []byte) {
+	w.length(len(data))
+	if w.sink != nil && len(w.buf)+len(data) > chunkBytes {
+		if w.flush(); len(data) > chunkBytes {
+			w.emit(data)
+			return
+		}
+	}
+	w.buf = append(w.buf, data...)
+}
