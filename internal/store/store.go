@@ -1,0 +1,205 @@
+// Package store keeps a data folder: the newest snapshot, the log after it, and a lock. It decides which files make
+// up the state and when a file may go. What the files hold is opaque to it. docs/formats.md describes the folder.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zdelay/zdelay/internal/vfs"
+	"github.com/zdelay/zdelay/internal/wal"
+)
+
+var (
+	errNoLog  = errors.New("the log is not open")
+	errClosed = errors.New("the data folder is closed")
+)
+
+// Options says what a Store keeps.
+type Options struct {
+	// Log turns the log on. Without it an existing log is still loaded, and goes after the next snapshot.
+	Log bool
+	// Lazy leaves a missing folder uncreated until something has to be written, which with Log is at once.
+	Lazy bool
+	WAL  wal.Options
+}
+
+// A Store is an open data folder. Load, Reserve, Append and BeginSnapshot are called one at a time. Sync, LogBytes
+// and a SnapshotWriter's methods may run beside them.
+type Store struct {
+	folder
+	opts  Options
+	fresh bool
+
+	last     wal.Position
+	known    bool // last is where the folder's history ends
+	log      atomic.Pointer[wal.Log]
+	logBytes atomic.Int64
+	// attempt numbers the one snapshot that may still be published. Load and Close move it on, since a snapshot
+	// that was begun before them may hold changes that the log has lost.
+	attempt atomic.Uint64
+
+	mu     sync.Mutex // held across I/O that changes which files there are, so never taken on the event loop
+	held   io.Closer  // the folder's lock
+	closed bool
+}
+
+// Open creates the folder if need be, and locks it. Unless it is fresh, Load must come next.
+func Open(fsys vfs.FS, dir string, opts Options) (*Store, error) {
+	s := &Store{folder: folder{fsys, dir}, opts: opts, fresh: true}
+	if _, err := s.list(); opts.Log || !opts.Lazy || !errors.Is(err, fs.ErrNotExist) {
+		if s.held, s.fresh, err = s.claim(); err != nil {
+			return nil, err
+		}
+	}
+	s.known = s.fresh
+	return s, nil
+}
+
+// claim creates and locks the folder.
+func (f folder) claim() (lock io.Closer, fresh bool, err error) {
+	if err := f.fs.MkdirAll(f.dir); err != nil {
+		return nil, false, fmt.Errorf("cannot create the data folder %s: %w", f.dir, err)
+	}
+	if lock, err = f.lock(); err != nil {
+		return nil, false, err
+	}
+	files, err := f.list()
+	if err != nil {
+		return nil, false, errors.Join(err, lock.Close())
+	}
+	f.stamp()
+	if len(files.snapshots) > 0 {
+		return lock, false, nil
+	}
+	// A segment may hold no record yet. One that cannot be read might, and Load will say what is wrong.
+	_, err = wal.Scan(f.fs, f.dir, wal.Position{}, func(wal.Record) error { return fs.ErrExist })
+	return lock, err == nil, nil
+}
+
+// Fresh reports whether the folder held no snapshot and no record at Open.
+func (s *Store) Fresh() bool { return s.fresh }
+
+// Load gives apply each block of the newest snapshot and then each later record, and readies the log. The data is
+// good only during the call. progress, which may be nil, is told of bytes. A fault in the data is a *Fault.
+//
+// Load may be called again after a failed Append or Sync. It then starts over from the files, and a snapshot that
+// is under way fails.
+func (s *Store) Load(apply func(data []byte) error, progress func(done, total int64)) (Loaded, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return Loaded{}, errClosed
+	}
+	_ = s.closeLog() // it is most likely broken, and the files say what it kept
+	if s.held == nil {
+		return Loaded{}, nil
+	}
+	s.known = false
+	files, err := s.list()
+	if err != nil {
+		return Loaded{}, err
+	}
+	// A killed process may have renamed a snapshot and not synced the folder. We are about to build on it.
+	if err := s.fs.SyncDir(s.dir); err != nil {
+		return Loaded{}, err
+	}
+	_ = s.remove(files.temporary) // they only take up space, and the next Load tries again
+
+	var log *wal.Log
+	r := replay{folder: s.folder, apply: apply, progress: progress}
+	r.scan = func(after wal.Position, visit func(wal.Record) error) (summary wal.Summary, err error) {
+		log, summary, err = wal.Open(s.fs, s.dir, after, s.opts.WAL, visit)
+		return summary, err
+	}
+	base := files.newestSnapshot()
+	if err := r.run(base, files.segments); err != nil {
+		return Loaded{}, err
+	}
+	if base.name != "" {
+		_ = s.compact(base.index, log) // what a crash left; the next snapshot tries again, and reports
+	}
+	if s.opts.Log {
+		s.log.Store(log)
+	} else if err := log.Close(); err != nil {
+		return Loaded{}, err
+	}
+	s.last, s.known = r.Last, true
+	s.logBytes.Store(r.logBytes)
+	return r.Loaded, nil
+}
+
+// compact removes what the durable snapshot at index has replaced. With no log open, that is every segment.
+func (s *Store) compact(index uint64, log *wal.Log) error {
+	files, err := s.list()
+	if err != nil {
+		return err
+	}
+	older, _ := split(files.snapshots, index)
+	if log == nil {
+		return s.remove(append(older, files.segments...))
+	}
+	return errors.Join(s.remove(older), log.DropThrough(index))
+}
+
+// Reserve makes sure that a record with n bytes of data cannot fail for space, and returns the room now assured.
+// An error leaves the log usable.
+func (s *Store) Reserve(n int) (room int, err error) {
+	log := s.log.Load()
+	if log == nil {
+		return 0, errNoLog
+	}
+	return log.Reserve(n)
+}
+
+// Append hands a record to the kernel. After an error, the log is broken until the next Load.
+func (s *Store) Append(term uint64, data []byte) (wal.Position, error) {
+	log := s.log.Load()
+	if log == nil {
+		return wal.Position{}, errNoLog
+	}
+	position, err := log.Append(term, data)
+	if err != nil {
+		return wal.Position{}, err
+	}
+	s.last = position
+	s.logBytes.Add(recordBytes(data))
+	return position, nil
+}
+
+// Sync makes durable all that was appended before the call, and returns the last durable index. After an error, the
+// log is broken until the next Load.
+func (s *Store) Sync() (durable uint64, err error) {
+	log := s.log.Load()
+	if log == nil {
+		return 0, errNoLog
+	}
+	return log.Sync()
+}
+
+// LogBytes returns the size of the records since the newest snapshot was begun, whether or not it was finished.
+func (s *Store) LogBytes() int64 { return s.logBytes.Load() }
+
+// Close syncs the log and frees the folder. A snapshot that is under way fails.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err := s.closeLog()
+	if s.held != nil {
+		err = errors.Join(err, s.held.Close())
+	}
+	s.held, s.closed = nil, true
+	return err
+}
+
+func (s *Store) closeLog() error {
+	s.attempt.Add(1)
+	if log := s.log.Swap(nil); log != nil {
+		return log.Close()
+	}
+	return nil
+}
