@@ -49,3 +49,16 @@ func WithClock(clock *ManualClock) Option {
 func WithLogger(logger *slog.Logger) Option {
 	return func(o *options) { o.server.Logger = logger }
 }
+
+// config applies the settings to the given defaults.
+func (o *options) config(cfg config.Config) (config.Config, error) {
+	if !o.server.Dedicated {
+		cfg.Port, cfg.Bind = server.AnyPort, []string{"127.0.0.1"}
+	}
+	for _, apply := range o.settings {
+		if err := apply(&cfg); err != nil {
+			return cfg, err
+		}
+	}
+	return cfg, nil
+}

@@ -19,19 +19,20 @@ type Server struct {
 }
 
 // Start starts a server, by default on a free port of 127.0.0.1. It accepts connections once Start returns.
+//
+// It keeps its data in memory alone. Given the setting dir, it loads that folder first and logs to it as the
+// standalone server does.
 func Start(opts ...Option) (*Server, error) {
 	var o options
 	for _, opt := range opts {
 		opt(&o)
 	}
-	cfg := config.Default()
-	if !o.server.Dedicated {
-		cfg.Port, cfg.Bind = server.AnyPort, []string{"127.0.0.1"}
+	cfg, err := o.config(config.InMemory())
+	if err == nil && (o.server.Dedicated || cfg.Dir != "") {
+		cfg, err = o.config(config.Default())
 	}
-	for _, apply := range o.settings {
-		if err := apply(&cfg); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	s, err := server.Start(cfg, o.server)
 	if err != nil {
@@ -44,8 +45,8 @@ func Start(opts ...Option) (*Server, error) {
 func (s *Server) Addr() string { return s.server.Addr() }
 
 // Close stops accepting connections and running commands, writes the replies that are under way for at most the
-// shutdown-timeout setting, and returns when all of the server's goroutines and sockets are gone.
-// It may be called more than once.
+// shutdown-timeout setting, and returns when its data is on disk and all of its goroutines and sockets are gone.
+// It may be called more than once. If the server has stopped by itself, the error says why.
 func (s *Server) Close() error { return s.server.Close() }
 
 // Done returns a channel that is closed when the server has stopped, after Close or a client's SHUTDOWN.

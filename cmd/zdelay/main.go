@@ -57,6 +57,9 @@ func serve(args []string) error {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
+	if os.Getenv("GOMAXPROCS") == "" {
+		spareProcessors()
+	}
 
 	// The handler passes everything, and the server filters by its loglevel setting.
 	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))

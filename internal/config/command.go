@@ -64,7 +64,7 @@ func (t table) checkNames(pairs [][]byte) error {
 		switch {
 		case s == nil:
 			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name)
-		case !s.mutable:
+		case !s.mutable && (!s.restatable || !equalFold(string(pair[1]), s.value.get())):
 			return setFailed(name, errors.New("can't set immutable config"))
 		case slices.Contains(seen, spelling):
 			return setFailed(name, errors.New("duplicate parameter"))

@@ -36,6 +36,8 @@ type Config struct {
 	ProtoMaxBulkLen        int
 	ClientQueryBufferLimit int
 	OutputLimits           OutputLimits
+
+	Persistence
 }
 
 // Default returns the settings of a server started without flags.
@@ -46,5 +48,12 @@ func Default() Config {
 			panic("config: default of " + s.name + ": " + err.Error())
 		}
 	}
+	return c
+}
+
+// InMemory returns the default settings, less the data folder.
+func InMemory() Config {
+	c := Default()
+	c.Dir, c.AppendOnly, c.Save = "", false, nil
 	return c
 }

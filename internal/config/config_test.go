@@ -31,6 +31,10 @@ func TestDefault(t *testing.T) {
 			Replica: OutputLimit{256 << 20, 64 << 20, 60},
 			PubSub:  OutputLimit{32 << 20, 8 << 20, 60},
 		},
+		Persistence: Persistence{
+			Dir: DefaultDir, AppendOnly: true, RewritePercentage: 100, RewriteMinSize: 64 << 20,
+			Save: []SaveRule{{time.Hour, 1}, {5 * time.Minute, 100}, {time.Minute, 10000}},
+		},
 	}
 	if got := Default(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
@@ -45,7 +49,7 @@ func TestGet(t *testing.T) {
 		"P[N-P]RT|PORT":          "[{port 6379}]",
 		"zset-max-ziplist-value": "[{zset-max-ziplist-value 64}]",
 		"zset*entries":           "[{zset-max-listpack-entries 128} {zset-max-ziplist-entries 128}]",
-		"save|appendonly":        "[{save } {appendonly no}]",
+		"save|appendonly":        "[{appendonly yes} {save 3600 1 300 100 60 10000}]",
 		`\port||nope|ſave`:       "[]",
 	} {
 		if got := fmt.Sprint(c.Get(split(patterns))); got != want {
@@ -66,7 +70,9 @@ func TestSet(t *testing.T) {
 		{"zset-max-listpack-value|kb", "zset-max-listpack-value", "0"},
 		{"proto-max-bulk-len|1MB", "proto-max-bulk-len", "1048576"},
 		{"client-query-buffer-limit|2g", "client-query-buffer-limit", "2000000000"},
-		{"save||appendonly|NO", "appendonly", "no"},
+		{"save||appendonly|YES", "save", ""},
+		{"save|60  5 1 0", "save", "60 5 1 0"},
+		{"appendfsync|Always", "appendfsync", "always"},
 		{"client-output-buffer-limit|", "client-output-buffer-limit", "normal 1073741824 0 0" + otherClasses},
 		{"client-output-buffer-limit|NORMAL 1kb 1m 05", "client-output-buffer-limit", "normal 1024 1000000 5" + otherClasses},
 		{"client-output-buffer-limit|pubsub 4 5 6 replica 1 2 3", "client-output-buffer-limit", "normal 1073741824 0 0 slave 1 2 3 pubsub 4 5 6"},
@@ -97,8 +103,9 @@ func TestSetRefuses(t *testing.T) {
 		"proto-max-bulk-len|1m":               failed("proto-max-bulk-len", "argument must be between 1048576 and 536870912 inclusive"),
 		"proto-max-bulk-len|513mb":            failed("proto-max-bulk-len", "argument must be between 1048576 and 536870912 inclusive"),
 		"proto-max-bulk-len|17592186044417mb": failed("proto-max-bulk-len", "argument must be between 1048576 and 536870912 inclusive"),
-		"save|3600 1":                         failed("save", `snapshots are not supported, so the argument must be ""`),
-		"appendonly|yes":                      failed("appendonly", "the append-only file is not supported, so the argument must be 'no'"),
+		"save|3600":                           failed("save", "Invalid save parameters"),
+		"dir|elsewhere":                       failed("dir", "can't set immutable config"),
+		"appendonly|no":                       failed("appendonly", "can't set immutable config"),
 		output + "|normal 1 2":                failed(output, "Wrong number of arguments in buffer limit configuration."),
 		output + "|normal 1 2 3 master 1 2 3": failed(output, "Invalid client class specified in buffer limit configuration."),
 		output + "|normal 1 x 3":              failed(output, "Error in hard, soft or soft_seconds setting in buffer limit configuration."),
@@ -124,7 +131,7 @@ func TestApplyArgs(t *testing.T) {
 	want := Default()
 	want.Port, want.Bind, want.IODriver = 7000, []string{"*", "-::*", "localhost", "::1"}, DriverNet
 	want.UnixSocket, want.UnixSocketPerm = "a b=.sock", 0o770
-	want.OutputLimits.Normal = OutputLimit{1 << 20, 2, 3}
+	want.OutputLimits.Normal, want.Save = OutputLimit{1 << 20, 2, 3}, nil
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %+v\nwant %+v", err, got, want)
 	}

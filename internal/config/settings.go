@@ -15,8 +15,10 @@ type setting struct {
 	help    string
 	initial string // the default, as a user would write it
 	mutable bool   // CONFIG SET may change it
-	words   bool   // its flag takes several arguments
-	value   value
+	// restatable lets CONFIG SET give it the value that it has, as tools do.
+	restatable bool
+	words      bool // its flag takes several arguments
+	value      value
 }
 
 func (s *setting) names() []string { return append([]string{s.name}, s.aliases...) }
@@ -25,7 +27,7 @@ type table []setting
 
 // settings returns the table, with each row bound to its field of c.
 func (c *Config) settings() table {
-	return table{{
+	return append(table{{
 		name: "port", initial: "6379",
 		help:  "TCP port to listen on, or 0 for none.",
 		value: integer{&c.Port, 0, math.MaxUint16},
@@ -86,15 +88,7 @@ func (c *Config) settings() table {
 		initial: "normal 1gb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 		help:    "CLASS HARD SOFT SECONDS: drop a client whose unread replies pass HARD, or stay above SOFT for SECONDS. A size of 0 is no limit.",
 		value:   outputLimits{&c.OutputLimits},
-	}, {
-		name: "save", mutable: true, words: true,
-		help:  `Snapshot schedule. Data is kept in memory alone, so only "" is accepted.`,
-		value: fixed{"", errors.New(`snapshots are not supported, so the argument must be ""`)},
-	}, {
-		name: "appendonly", initial: "no", mutable: true,
-		help:  "Whether to log writes to disk. Data is kept in memory alone, so only no is accepted.",
-		value: fixed{"no", errors.New("the append-only file is not supported, so the argument must be 'no'")},
-	}}
+	}}, c.Persistence.settings()...)
 }
 
 func defaultDriver(goos string) string {

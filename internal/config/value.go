@@ -147,17 +147,19 @@ func (v enum[T]) set(s string) error {
 	return errors.New("argument(s) must be one of the following: " + strings.Join(names, ", "))
 }
 
-// A fixed value belongs to a setting that tools ask for, and has only one answer.
-type fixed struct {
-	only    string
-	refusal error
+type yesNo struct{ field *bool }
+
+func (v yesNo) get() string {
+	if *v.field {
+		return "yes"
+	}
+	return "no"
 }
 
-func (v fixed) get() string { return v.only }
-
-func (v fixed) set(s string) error {
-	if !equalFold(s, v.only) {
-		return v.refusal
+func (v yesNo) set(s string) error {
+	if !equalFold(s, "yes") && !equalFold(s, "no") {
+		return errors.New("argument must be 'yes' or 'no'")
 	}
+	*v.field = equalFold(s, "yes")
 	return nil
 }

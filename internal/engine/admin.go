@@ -32,10 +32,6 @@ func (e *Engine) serverFamily() command.Family {
 					Summary: "Sets the counters of INFO back to zero.",
 				},
 			},
-		}, {
-			Name: "shutdown", Arity: -1, Flags: admin | command.NoMulti | command.AllowBusy, Run: e.shutdown,
-			Syntax:  "[NOSAVE] [NOW] [FORCE] [ABORT]",
-			Summary: "Finishes the replies under way, and stops the server.",
 		},
 	}}
 }
@@ -66,33 +62,4 @@ func (e *Engine) configResetStat(call *command.Call) error {
 	e.stats = stats{netInputBefore: facts.NetInputBytes, netOutputBefore: facts.NetOutputBytes}
 	e.keys.Stats = keyspace.Stats{}
 	return call.OK()
-}
-
-func (e *Engine) shutdown(call *command.Call) error {
-	var save, noSave, abort, others bool
-	for _, arg := range call.Args[1:] {
-		switch {
-		case command.Is(arg, "save"):
-			save = true
-		case command.Is(arg, "nosave"):
-			noSave = true
-		case command.Is(arg, "abort"):
-			abort = true
-		case command.Is(arg, "now"), command.Is(arg, "force"): // nothing delays or prevents a shutdown
-			others = true
-		default:
-			return command.ErrSyntax
-		}
-	}
-	switch {
-	case save && noSave, abort && (save || noSave || others):
-		return command.ErrSyntax
-	case abort:
-		return command.Error("ERR No shutdown in progress.")
-	case save:
-		return command.Error("ERR SHUTDOWN SAVE is not possible: this server keeps its data in memory only")
-	}
-	e.dismiss(e.current, Closing)
-	e.host.Shutdown()
-	return nil
 }

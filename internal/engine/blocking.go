@@ -35,7 +35,9 @@ func (e *Engine) serveKey(k *awaitedKey) {
 		}
 		w = w.yield(now)
 		start := e.beginReply(w.client)
-		if e.run(w.client, w.spec, w.args, false) {
+		if err := e.admitToData(w.client, w.spec, w.args); err != nil {
+			e.replyError(w.client, err.Error())
+		} else if e.run(w.client, w.spec, w.args, false) {
 			// It got nothing after all. It keeps its place, and the other
 			// clients get a turn before it tries again.
 			_, due = k.next(now)

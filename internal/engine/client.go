@@ -32,6 +32,7 @@ type State uint8
 const (
 	Ready   State = iota // execute its next command
 	Blocked              // keep reading, so as to see it go, but execute nothing
+	Held                 // wait for the disk: neither read nor execute
 	Closing              // write the replies that it is owed, then close
 	Dropped              // close now
 )
@@ -50,8 +51,9 @@ type Client struct {
 	overSoft  bool  // its output is past the soft limit,
 	softSince int64 // and has been since this monotonic time
 
-	tx     transaction
-	waiter *waiter
+	tx      transaction
+	waiter  *waiter
+	rdbOnly bool // it wants a backup from SYNC, not to be a replica
 
 	name, libName, libVersion string
 	connectedAt, activeAt     int64 // monotonic

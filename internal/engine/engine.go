@@ -1,8 +1,8 @@
 // Package engine runs commands for clients: it keeps their state, their
 // transactions and their waits.
 //
-// It has no socket, clock or lock. The caller serialises all calls, says what
-// time it is, and carries the replies away.
+// It has no socket, file, clock or lock. The caller serialises all calls, says
+// what time it is, logs the effects, and only then carries the replies away.
 //
 // A command, or all of an EXEC, is one atomic unit, and sees one instant. After
 // each unit the engine serves the clients that wait, first come first served.
@@ -17,6 +17,7 @@ import (
 
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/keyspace"
 )
 
@@ -31,7 +32,8 @@ const Never = math.MaxInt64
 // Host is the process around the engine. Its methods are called with the
 // caller's lock held, and must not block.
 type Host interface {
-	Shutdown()
+	// Shutdown stops the server. Unless save is set it takes no last snapshot.
+	Shutdown(save bool)
 	ConfigChanged()
 	Facts() HostFacts
 }
@@ -46,10 +48,11 @@ type HostFacts struct {
 
 // Engine is the state of one server.
 type Engine struct {
-	config *config.Config
-	host   Host
-	table  *command.Table
-	keys   *keyspace.Keyspace
+	config  *config.Config
+	host    Host
+	storage Storage
+	table   *command.Table
+	keys    *keyspace.Keyspace
 
 	now, started Instant
 	runID        string
@@ -60,24 +63,37 @@ type Engine struct {
 	call    command.Call
 	hints   hintBuffer
 
+	journal     *effect.Writer // nil if there is no log
+	room        int            // the effects that the log is known to have space for
+	loading     bool
+	frozen      bool // no change can be logged
+	heldWriters []*Client
+	execSpec    *command.Spec
+
 	watches watchTable
 	waits   waitRoom
 	stats   stats
 }
 
 // New returns an engine with no keys and no clients.
-func New(cfg *config.Config, host Host, now Instant) *Engine {
+func New(cfg *config.Config, host Host, storage Storage, now Instant) *Engine {
 	e := &Engine{
 		config:  cfg,
 		host:    host,
+		storage: storage,
 		started: now,
 		runID:   newRunID(),
 		clients: make(map[int64]*Client),
 		watches: newWatchTable(cfg.Databases),
 		waits:   newWaitRoom(cfg.Databases, now),
 	}
-	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily())
+	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily(), e.persistenceFamily())
+	e.execSpec = e.table.Find([]byte("exec"))
 	e.keys = keyspace.New(cfg, (*observer)(e), rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
+	if cfg.AppendOnly {
+		e.journal = new(effect.Writer)
+		e.keys.SetJournal(e.journal)
+	}
 	e.call = command.Call{Config: cfg, Keyspace: e.keys}
 	e.SetTime(now)
 	return e
@@ -96,6 +112,7 @@ const timerBudget = 1024
 // RunTimers expires keys and ends the waits whose time has come. It does a
 // bounded amount of work, and reports whether there is more.
 func (e *Engine) RunTimers() (more bool) {
+	e.checkDisk()
 	done := e.keys.Expire(timerBudget)
 	done = e.waits.markDue(e.keys.Now()) && done
 	e.serveWaiters()
@@ -105,7 +122,11 @@ func (e *Engine) RunTimers() (more bool) {
 
 // Deadlines returns when RunTimers next has work, on each clock, or Never.
 func (e *Engine) Deadlines() (wall, mono int64) {
-	return toMicros(min(e.keys.NextExpiry(), nextTick(e.waits.dues))), toMicros(nextTick(e.waits.timeouts))
+	wall, mono = toMicros(min(e.keys.NextExpiry(), nextTick(e.waits.dues))), toMicros(nextTick(e.waits.timeouts))
+	if e.frozen {
+		mono = min(mono, e.now.Mono+retryMicros)
+	}
+	return wall, mono
 }
 
 func toMicros(millis int64) int64 {

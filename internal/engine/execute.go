@@ -7,8 +7,10 @@ import (
 )
 
 // Execute runs one command for a client that is Ready, and keeps no reference
-// to args.
-func (e *Engine) Execute(c *Client, args [][]byte) {
+// to args. If it reports false the client is Held, and must offer the command
+// again once it is Ready.
+func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
+	e.checkDisk()
 	if e.waits.waiting > 0 {
 		// What has come due belongs to those who were waiting for it.
 		e.waits.markDue(e.keys.Now())
@@ -24,16 +26,19 @@ func (e *Engine) Execute(c *Client, args [][]byte) {
 		e.refuse(c, spec, err)
 	case c.tx.open && spec.Flags&command.Immediate == 0:
 		e.enqueue(c, spec, args)
+	case e.mustWaitForDisk(c, spec):
+		return false
 	default:
 		e.countCommand(c)
 		if e.run(c, spec, args, false) {
 			e.block(c, spec, args)
 		}
 	}
-	if c.state != Blocked {
+	if c.state != Blocked && c.state != Held {
 		e.endReply(c, start)
 	}
 	e.serveWaiters()
+	return true
 }
 
 // Reject answers a protocol error, after which the connection closes.
@@ -52,6 +57,9 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 	}
 	if err == nil && c.tx.open && spec.Flags&command.NoMulti != 0 {
 		err = command.Error("ERR Command not allowed inside a transaction")
+	}
+	if err == nil {
+		err = e.admitToData(c, spec, args)
 	}
 	return spec, err
 }

@@ -19,13 +19,17 @@ type rig struct {
 
 type idleHost struct{}
 
-func (idleHost) Shutdown()        {}
+func (idleHost) Shutdown(bool)    {}
 func (idleHost) ConfigChanged()   {}
 func (idleHost) Facts() HostFacts { return HostFacts{} }
 
+type noStorage struct{ Storage }
+
+func (noStorage) Facts() StorageFacts { return StorageFacts{} }
+
 func newRig(t testing.TB) *rig {
-	cfg := config.Default()
-	return &rig{New(&cfg, idleHost{}, Instant{Wall: startMillis * 1000}), t}
+	cfg := config.InMemory()
+	return &rig{New(&cfg, idleHost{}, noStorage{}, Instant{Wall: startMillis * 1000}), t}
 }
 
 // move shifts the clocks without running any timer.

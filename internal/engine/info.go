@@ -32,6 +32,14 @@ type report struct {
 
 func (r *report) field(name string, value any) { fmt.Fprintf(r, "%s:%v\r\n", name, value) }
 
+func (r *report) flag(name string, set bool) {
+	if set {
+		r.field(name, 1)
+	} else {
+		r.field(name, 0)
+	}
+}
+
 func (r *report) bytes(name string, n int64) {
 	r.field(name, n)
 	r.field(name+"_human", humanBytes(n))
@@ -64,7 +72,7 @@ func (e *Engine) info(call *command.Call) error {
 		{"Server", e.reportServer},
 		{"Clients", e.reportClients},
 		{"Memory", e.reportMemory},
-		{"Persistence", reportPersistence},
+		{"Persistence", e.reportPersistence},
 		{"Stats", e.reportStats},
 		{"Replication", reportReplication},
 		{"CPU", reportCPU},
@@ -119,11 +127,6 @@ func (e *Engine) reportMemory(r *report) {
 	r.bytes("used_memory_rss", r.host.ResidentBytes)
 	r.bytes("maxmemory", 0)
 	r.field("maxmemory_policy", "noeviction")
-}
-
-func reportPersistence(r *report) {
-	r.field("loading", 0)
-	r.field("aof_enabled", 0)
 }
 
 func (e *Engine) reportStats(r *report) {

@@ -8,6 +8,7 @@ type transaction struct {
 	spoiled bool // a command could not be queued
 	queue   []queuedCommand
 	bytes   int
+	flags   command.Flags // of all that are queued
 
 	watched []watchedKey
 	touched bool // one of them has changed
@@ -67,6 +68,7 @@ func (e *Engine) enqueue(c *Client, spec *command.Spec, args [][]byte) {
 		e.dismiss(c, Dropped)
 		return
 	}
+	c.tx.flags |= spec.Flags
 	c.tx.queue = append(c.tx.queue, queuedCommand{spec, cloneArgs(args)})
 }
 

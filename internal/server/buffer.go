@@ -99,13 +99,18 @@ type output struct {
 	head   int // chunks before it are written
 	start  int // as are the bytes of chunks[head] before this
 	size   int
+	held   int // the last so many bytes must not be written yet
 }
 
 func (out *output) len() int { return out.size }
 
-// push takes ownership of b.
+// sendable returns how many bytes may be written now.
+func (out *output) sendable() int { return out.size - out.held }
+
+// push takes ownership of b, and holds it back.
 func (out *output) push(pool *bufferPool, b []byte) {
 	out.size += len(b)
+	out.held += len(b)
 	last := len(out.chunks) - 1
 	switch {
 	case len(b) == 0:
@@ -121,11 +126,11 @@ func (out *output) push(pool *bufferPool, b []byte) {
 
 // front returns the next bytes to write, which stay valid and unchanged until advance or release.
 func (out *output) front() []byte {
-	if out.size == 0 {
+	if out.sendable() == 0 {
 		return nil
 	}
 	b := out.chunks[out.head][out.start:]
-	return b[:min(len(b), maxWrite)]
+	return b[:min(len(b), maxWrite, out.sendable())]
 }
 
 // advance drops the first n bytes of front.

@@ -29,6 +29,7 @@ func TestQueuesAgainstModels(t *testing.T) {
 			inWant = inWant[n:]
 		case 2:
 			out.push(&pool, append(pool.get(), b...))
+			out.held = 0
 			outWant = append(outWant, b...)
 		case 3:
 			if front := out.front(); len(front) > 0 {

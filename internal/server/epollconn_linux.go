@@ -80,7 +80,7 @@ func fatal(errno unix.Errno) bool { return errno != 0 && errno != unix.EAGAIN &&
 
 // write sends what the socket takes without waiting, and returns how much that was.
 func (c *epollConn) write() (written int) {
-	for c.phase != aborted && c.out.len() > 0 && written < turnWriteBytes {
+	for c.phase != aborted && c.out.sendable() > 0 && written < turnWriteBytes {
 		b := c.out.front()
 		n, errno := rawSend(c.fd, b)
 		if fatal(errno) {
@@ -107,10 +107,10 @@ func (c *epollConn) settle() {
 		}
 	}
 	var interest uint32
-	if !c.eof {
+	if !c.eof && !c.paused {
 		interest |= readEvents
 	}
-	if c.out.len() > 0 {
+	if c.out.sendable() > 0 {
 		interest |= unix.EPOLLOUT
 	}
 	if interest != c.interest {

@@ -48,7 +48,7 @@ func eachDriver(t *testing.T, test func(r *rig)) {
 // tryStart takes settings as names and values in turn.
 func (r *rig) tryStart(settings ...string) (*Server, error) {
 	r.Helper()
-	cfg := config.Default()
+	cfg := config.InMemory()
 	cfg.Port, cfg.IODriver = AnyPort, r.driver
 	for i := 0; i < len(settings); i += 2 {
 		r.check(cfg.Apply(settings[i], settings[i+1]))

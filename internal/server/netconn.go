@@ -86,7 +86,7 @@ func (c *netConn) serve() {
 		switch {
 		case backlogged:
 			runtime.Gosched() // or this goroutine would win the lock straight back
-		case c.eof:
+		case c.eof, c.paused:
 			<-c.poked
 		default:
 			n, err = c.conn.Read(buf)

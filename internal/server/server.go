@@ -1,16 +1,17 @@
-// Package server gives the engine what it does without: sockets, a clock and a lock.
+// Package server gives the engine what it does without: sockets, a disk, a clock and a lock.
 //
 // Two drivers move the bytes: an epoll loop on Linux, and goroutines on net.Conn everywhere. All else about a
 // connection is in session, which they share. Both work in rounds:
 //
-//	read → execute → run timers → commit → write
+//	read → execute → run timers → append to the log → write
 //
 // Invariants:
 //   - The engine and the configuration are touched only under Server.mu, and no socket is read or written under it.
-//   - A reply is written only after Server.commit has followed the command that made it.
+//   - A reply is written only after Server.commit has logged the command that made it, and with
+//     appendfsync always, only after the fsync.
 //   - A round does a bounded amount of work for each connection.
-//   - A connection is read for as long as it is open, whatever it is owed, so a client that writes before it reads
-//     cannot deadlock, and a blocked client's hang-up is seen.
+//   - A connection is read whatever it is owed, so a client that writes before it reads cannot deadlock, and a
+//     blocked client's hang-up is seen. Only waiting for the disk pauses it.
 //   - The engine is never told a time that has not yet come.
 package server
 
@@ -26,6 +27,7 @@ import (
 
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/engine"
+	"github.com/zdelay/zdelay/internal/vfs"
 	"github.com/zdelay/zdelay/resp"
 )
 
@@ -39,9 +41,10 @@ const AnyPort = -1
 type Options struct {
 	Clock  Clock
 	Logger *slog.Logger
+	FS     vfs.FS
 
 	// Dedicated says that the process exists to run this server, which may then keep other goroutines waiting
-	// for a few milliseconds where that saves CPU.
+	// for a few milliseconds where that saves CPU. Start then does not wait for a long load.
 	Dedicated bool
 }
 
@@ -61,14 +64,18 @@ type Server struct {
 	addr       string
 	executable string
 	written    atomic.Int64 // bytes, to all clients
+	loggers    sync.WaitGroup
 
 	mu       sync.Mutex
 	cfg      config.Config
 	engine   *engine.Engine
 	alarm    alarm
+	disk     disk
 	scout    resp.Parser // looks ahead in pipelines
 	received int64       // bytes, from all clients
 	stopping bool        // no further command or timer runs
+	noSave   bool        // and no last snapshot is taken
+	failure  error       // why it is stopping by itself
 
 	quit     chan struct{} // closed when stopping is set
 	done     chan struct{}
@@ -92,25 +99,35 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 		s.logger = slog.New(slog.DiscardHandler)
 	}
 	s.logLevel.Set(cfg.LogLevel)
+	if opts.FS == nil {
+		opts.FS = vfs.OS{}
+	}
 
-	listeners, err := s.listen()
-	if err != nil {
+	if err := s.openDisk(opts.FS); err != nil {
 		return nil, err
 	}
+	listeners, err := s.listen()
+	if err != nil {
+		return nil, errors.Join(err, s.disk.close(false))
+	}
 	s.addr = listeners[0].Addr().String()
-	s.engine = engine.New(&s.cfg, host{s}, s.clock.Now())
+	s.engine = engine.New(&s.cfg, host{s}, &s.disk, s.clock.Now())
 	drv, err := s.newDriver(listeners, opts.Dedicated)
 	if err != nil {
-		err = errors.Join(err, s.removeUnixSocket())
+		err = errors.Join(err, s.removeUnixSocket(), s.disk.close(false))
 		closeListeners(listeners)
 		return nil, err
+	}
+	sound := s.disk.start(opts.Dedicated)
+	unwatch := s.clock.Watch(s.catchUp)
+	drv.start()
+	go s.supervise(drv, unwatch)
+	if !sound {
+		return nil, s.Close()
 	}
 	for _, l := range listeners {
 		s.log(slog.LevelInfo, "ready to accept connections", "addr", l.Addr().String(), "driver", cfg.IODriver, "version", Version)
 	}
-	unwatch := s.clock.Watch(s.catchUp)
-	drv.start()
-	go s.supervise(drv, unwatch)
 	return s, nil
 }
 
@@ -155,35 +172,45 @@ func (s *Server) supervise(drv driver, unwatch func()) {
 	s.log(slog.LevelInfo, "shutting down")
 	unwatch()
 	// No command runs any more, so the configuration is constant.
-	s.closeErr = s.removeUnixSocket()
+	s.mu.Lock()
+	s.disk.append()
+	save := !s.noSave && len(s.cfg.Save) > 0
+	s.mu.Unlock()
+	err := errors.Join(s.removeUnixSocket(), s.disk.close(save))
 	drv.drain(time.Now().Add(s.cfg.ShutdownTimeout))
+	s.closeErr = errors.Join(s.failure, err)
+	s.loggers.Wait()
 	s.log(slog.LevelInfo, "stopped")
 	close(s.done)
 }
 
-// commit ends the work of a round: it runs the timers that are due and sets the alarm for the next. Every change
-// made so far is final when it returns, and the caller may collect the replies. The lock is held.
-func (s *Server) commit() {
+// commit ends the work of a round: it runs the timers that are due, logs the round's effects, and sets the alarm.
+// The caller may then collect the replies. It reports whether the timers have more to do. The lock is held.
+func (s *Server) commit() (more bool) {
 	if s.stopping {
-		return
+		s.disk.append()
+		return false
 	}
 	now := s.clock.Now()
 	s.engine.SetTime(now)
-	switch more := s.engine.RunTimers(); {
+	more = s.engine.RunTimers()
+	s.disk.append()
+	s.disk.saveIfDue(now)
+	switch {
 	case more:
 		s.alarm.ringBy(now, engine.Never, now.Mono)
 	case s.clock.Ticking():
 		wall, mono := s.engine.Deadlines()
-		s.alarm.ringBy(now, withinHorizon(wall, now.Wall), withinHorizon(mono, now.Mono))
+		s.alarm.ringBy(now, withinHorizon(wall, now.Wall), withinHorizon(min(mono, s.disk.nextSave()), now.Mono))
 	}
+	return more
 }
 
 // catchUp fires all that is due after the clock was moved by hand.
 func (s *Server) catchUp() {
 	for more := true; more; {
 		s.mu.Lock()
-		s.engine.SetTime(s.clock.Now())
-		more = !s.stopping && s.engine.RunTimers()
+		more = s.commit()
 		s.mu.Unlock()
 	}
 }
@@ -192,4 +219,9 @@ func (s *Server) log(level slog.Level, msg string, args ...any) {
 	if level >= s.logLevel.Level() {
 		s.logger.Log(context.Background(), level, msg, args...)
 	}
+}
+
+// logLater is log for those who hold the lock, since a log may block.
+func (s *Server) logLater(level slog.Level, msg string, args ...any) {
+	s.loggers.Go(func() { s.log(level, msg, args...) })
 }

@@ -35,13 +35,21 @@ const (
 type session struct {
 	srv    *Server
 	pool   *bufferPool
-	client *engine.Client   // nil once the engine has been told that the client is gone
+	client *engine.Client // nil once the engine has been told that the client is gone
+	link   engine.Link
 	facts  engine.LinkFacts // as last published under the lock
 	parser resp.Parser
 	in     input
 	out    output
 
+	// Of the output that is held back:
+	holds     []hold
+	unstamped int // bytes that came after the last hold
+	era       int
+	atGate    bool
+
 	phase    phase
+	paused   bool  // the engine holds the client, so it is not read
 	starved  bool  // in holds only part of a command
 	hungUp   bool  // the peer has closed its side, though some of its bytes may be unread
 	eof      bool  // and all of them have been read
@@ -51,7 +59,7 @@ type session struct {
 
 func (s *session) connect(link engine.Link) {
 	s.srv.engine.SetTime(s.srv.clock.Now())
-	s.client = s.srv.engine.Connect(link)
+	s.link, s.client = link, s.srv.engine.Connect(link)
 }
 
 // Facts implements half of engine.Link.
@@ -78,6 +86,9 @@ func (s *session) execute(fresh []byte) {
 	if s.in.len() > s.srv.cfg.ClientQueryBufferLimit {
 		s.fault = errInputLimit
 		s.abort()
+	}
+	if s.client != nil && s.client.State() == engine.Closing {
+		s.queue(s.client.TakeReplies(nil)) // the engine has let go of it, and would not drop it if the log failed
 	}
 	s.leaveIfAbandoned()
 }
@@ -106,11 +117,10 @@ func (s *session) runCommands(data []byte) (used int) {
 		if count%engine.PrefetchWindow == 0 && used+n < len(data) {
 			s.lookAhead(data[used:])
 		}
-		used += n
-		if len(args) > 0 {
-			srv.engine.SetTime(now)
-			srv.engine.Execute(client, args)
+		if srv.engine.SetTime(now); len(args) > 0 && !srv.engine.Execute(client, args) {
+			break
 		}
+		used += n
 		if used == len(data) || used >= turnBytes || now.Mono-start.Mono >= turnMicros {
 			break
 		}
@@ -146,20 +156,26 @@ func (s *session) leaveIfAbandoned() {
 
 // collect follows a commit. It moves the client's replies to the output queue, and the session to its next phase.
 func (s *session) collect() {
-	if s.client == nil {
-		return
+	if s.client != nil {
+		s.takeReplies()
 	}
-	switch state := s.client.State(); {
+	s.passGate()
+}
+
+func (s *session) takeReplies() {
+	state := s.client.State()
+	s.paused = state == engine.Held
+	switch {
 	case state == engine.Dropped:
 		s.abort()
 	case s.srv.stopping:
 		s.underWay = s.underWay || s.in.len()+s.client.ReplyBytes()+s.facts.OutputBytes > 0
 		s.leave()
-	case state == engine.Blocked:
+	case state == engine.Blocked, state == engine.Held:
 		// The reply that wakes it will need a buffer.
-		s.out.push(s.pool, s.client.TakeReplies(s.pool.getSmall()))
+		s.queue(s.client.TakeReplies(s.pool.getSmall()))
 	default:
-		s.out.push(s.pool, s.client.TakeReplies(nil))
+		s.queue(s.client.TakeReplies(nil))
 		if state == engine.Closing || s.eof && !s.backlogged() {
 			s.endInput(draining)
 		}
@@ -176,7 +192,7 @@ func (s *session) reportUnsent(n int) {
 
 // leave takes the client out of the engine, and keeps the replies that it is owed.
 func (s *session) leave() {
-	s.out.push(s.pool, s.client.TakeReplies(nil))
+	s.queue(s.client.TakeReplies(nil))
 	s.disconnect()
 	s.endInput(draining)
 }
@@ -195,7 +211,7 @@ func (s *session) disconnect() {
 }
 
 func (s *session) endInput(next phase) {
-	s.phase = max(s.phase, next)
+	s.phase, s.paused = max(s.phase, next), false
 	s.in.consume(s.pool, s.in.len())
 	s.parser = resp.Parser{}
 	s.facts.InputBytes, s.facts.InputFree = 0, 0

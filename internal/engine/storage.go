@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/internal/keyspace"
+)
+
+// Storage is the disk as the engine sees it. Its methods are called with the
+// caller's lock held, and do not wait for the disk.
+type Storage interface {
+	// Reserve makes sure that n bytes of effects can be logged, and returns how
+	// many can.
+	Reserve(n int) (room int, err error)
+	// Save asks for a snapshot that begins after the current unit. Unless it
+	// refuses, it calls done later, with the lock held.
+	Save(done func(error)) error
+	// Export is like Save, but feeds the client an RDB file.
+	Export(c *Client, done func(error))
+	Facts() StorageFacts
+}
+
+// StorageFacts are what INFO reports of the disk. Times are Unix seconds.
+type StorageFacts struct {
+	LoadStart, LoadedBytes, LoadTotalBytes int64
+	Saving, SaveFailed, LogFailed          bool
+	LastSave, LastSaveSeconds, Saves       int64
+	UnsavedChanges                         int64
+	SnapshotBytes, LogBytes                int64
+}
+
+const errLoading command.Error = "LOADING Redis is loading the dataset in memory"
+
+const (
+	// timerRoom is the log space that expiries need. Writes leave it to them.
+	timerRoom = 128 << 10
+	// retryMicros is how often timers try a full disk again.
+	retryMicros = 1e6
+	// maxSnapshotBacklog is what writes may force out of a snapshot before they
+	// have to wait for the disk.
+	maxSnapshotBacklog = 4 << 20
+)
+
+// TakeEffects hands over the effects of the units so far, which must be logged
+// before any reply to those units leaves. Later ones go into spare.
+func (e *Engine) TakeEffects(spare []byte) []byte {
+	e.room = 0
+	return e.journal.Take(spare)
+}
+
+// HasEffects reports whether TakeEffects has anything to hand over.
+func (e *Engine) HasEffects() bool { return e.journal.Len() > 0 }
+
+// makeRoom reserves log space for n bytes beyond the effects so far.
+func (e *Engine) makeRoom(n int) error {
+	if n += e.journal.Len(); n <= e.room {
+		return nil
+	}
+	if e.journal == nil {
+		e.room = math.MaxInt
+		return nil
+	}
+	room, err := e.storage.Reserve(n)
+	if err != nil {
+		return fmt.Errorf("MISCONF Errors writing to the log, so writes are refused: %w", err)
+	}
+	e.room = room
+	return nil
+}
+
+// checkDisk comes before anything that may expire a key.
+func (e *Engine) checkDisk() {
+	e.frozen = e.loading || e.makeRoom(timerRoom) != nil
+	e.keys.SetFrozen(e.frozen)
+}
+
+// footprint is a generous guess at the size of a write's effects.
+func footprint(args [][]byte) int {
+	const perWord = 16
+	size := 0
+	for _, arg := range args {
+		size += perWord + len(arg)
+	}
+	return size
+}
+
+// admitToData checks that the data is there, and that a write can be logged.
+func (e *Engine) admitToData(c *Client, spec *command.Spec, args [][]byte) error {
+	switch {
+	case e.loading && (spec.Flags&command.Loading == 0 || spec == e.execSpec && len(c.tx.queue) > 0):
+		return errLoading
+	case e.journal != nil && e.writes(c, spec):
+		return e.makeRoom(2*timerRoom + c.tx.bytes + footprint(args))
+	}
+	return nil
+}
+
+func (e *Engine) writes(c *Client, spec *command.Spec) bool {
+	return spec.Flags&command.Write != 0 || spec == e.execSpec && c.tx.flags&command.Write != 0
+}
+
+// BeginLoading drops all data, and refuses the commands that need it until
+// EndLoading. Clients with replies that have not been taken are dropped, since
+// those may show what was never logged.
+func (e *Engine) BeginLoading() {
+	for _, c := range e.clients {
+		if c.reply.Len() > 0 {
+			e.dismiss(c, Dropped)
+			c.link.Wake()
+		}
+	}
+	e.loading = true
+	e.checkDisk()
+	e.keys.Adopt(keyspace.NewDetached(e.config))
+	if e.journal != nil {
+		e.TakeEffects(nil)
+	}
+}
+
+// EndLoading serves the keys of a detached keyspace.
+func (e *Engine) EndLoading(loaded *keyspace.Keyspace) {
+	e.loading = false
+	e.checkDisk()
+	e.keys.Adopt(loaded)
+}
+
+// Changes returns a count of the changes made so far.
+func (e *Engine) Changes() int64 { return e.keys.Changes }
+
+// BeginSnapshot begins a snapshot of the present state. The caller steps it under
+// its lock, and calls ResumeWriters after each step and at the end.
+func (e *Engine) BeginSnapshot() *keyspace.Snapshot { return e.keys.Snapshot() }
+
+// mustWaitForDisk holds a writer back while a snapshot's backlog is full.
+func (e *Engine) mustWaitForDisk(c *Client, spec *command.Spec) bool {
+	if e.keys.SnapshotBacklog() < maxSnapshotBacklog || !e.writes(c, spec) {
+		return false
+	}
+	c.state = Held
+	e.heldWriters = append(e.heldWriters, c)
+	return true
+}
+
+// ResumeWriters lets the writers that were held back try again.
+func (e *Engine) ResumeWriters() {
+	for _, c := range e.heldWriters {
+		if c.state == Held {
+			c.state = Ready
+			c.link.Wake()
+		}
+	}
+	e.heldWriters = nil
+}
+
+// hold suspends the current client, and returns the function that resumes it
+// with a reply. A failure is the reply itself.
+func (e *Engine) hold(reply func(c *Client)) (resume func(failure error)) {
+	c := e.current
+	c.state = Held
+	return func(failure error) {
+		if c.state != Held {
+			return
+		}
+		c.state = Ready
+		start := e.beginReply(c)
+		if failure != nil {
+			e.replyError(c, failure.Error())
+		} else {
+			reply(c)
+		}
+		e.endReply(c, start)
+		c.link.Wake()
+	}
+}
+
+// Feed adds bytes to the output of a client that an export holds. It reports
+// false if the client has gone.
+func (c *Client) Feed(b []byte) bool {
+	if c.state == Held {
+		c.reply.SetLimit(0)
+		c.reply.Raw(b)
+		c.link.Wake()
+	}
+	return c.state == Held
+}
+
+// Owed returns the size of the client's output that has not been written.
+func (c *Client) Owed() int { return c.unsent + c.reply.Len() }
+
+// WriteSnapshot writes a whole snapshot at once.
+func (e *Engine) WriteSnapshot(write func(block []byte) error) error {
+	return e.keys.WriteSnapshot(write)
+}

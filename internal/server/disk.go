@@ -1,0 +1,213 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/engine"
+	"github.com/zdelay/zdelay/internal/store"
+	"github.com/zdelay/zdelay/internal/vfs"
+)
+
+// soleTerm is the term of every record of a server that is not replicated.
+const soleTerm = 1
+
+// A disk joins the engine to the data folder. The loop only ever appends to the log. All that waits for the disk
+// has a goroutine of its own: the syncer, and one load or one snapshot at a time.
+//
+// Its fields are guarded by the server's lock, and its methods need that lock unless they say otherwise.
+type disk struct {
+	srv   *Server
+	fs    vfs.FS
+	store *store.Store // nil for a server with no folder
+	tasks sync.WaitGroup
+
+	spare []byte // for the engine's next effects
+	full  bool   // the latest reservation failed
+	// era counts the times that the log has failed. What was begun in an earlier era must not be finished.
+	era int
+
+	gate   gate
+	syncer syncer
+	loader loader
+	saver  saver
+}
+
+// openDisk locks the data folder, if there is one. It needs no lock.
+func (s *Server) openDisk(fs vfs.FS) error {
+	d := &s.disk
+	d.srv, d.fs = s, fs
+	d.syncer = syncer{wake: make(chan struct{}, 1), urge: make(chan struct{}, 1), quit: make(chan struct{})}
+	d.saver.reset(s.clock.Now())
+	p := &s.cfg.Persistence
+	if p.Dir == "" {
+		if p.AppendOnly || len(p.Save) > 0 {
+			return errors.New("appendonly and save need a data folder: set dir")
+		}
+		return nil
+	}
+	st, err := store.Open(fs, p.Dir, store.Options{Log: p.AppendOnly, Lazy: !p.AppendOnly && len(p.Save) == 0})
+	if err != nil {
+		return err
+	}
+	if st.Fresh() {
+		if err := refuseBesideDump(fs, p.Dir); err != nil {
+			return errors.Join(err, st.Close())
+		}
+	}
+	d.store = st
+	return nil
+}
+
+// start begins the load and waits for it, unless the server is impatient and the load is long: clients then get
+// LOADING, rather than silence. It is called without the lock, and reports false if the load has failed.
+func (d *disk) start(impatient bool) (sound bool) {
+	s := d.srv
+	s.log(slog.LevelInfo, risk(&s.cfg.Persistence), "dir", s.cfg.Dir)
+	if d.store == nil {
+		return true
+	}
+	if s.cfg.AppendOnly {
+		d.syncer.done.Go(d.runSyncer)
+	}
+	s.mu.Lock()
+	loaded := d.load()
+	s.mu.Unlock()
+
+	var patience <-chan time.Time
+	if impatient {
+		patience = time.After(250 * time.Millisecond)
+	}
+	select {
+	case <-loaded:
+	case <-patience:
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failure == nil
+}
+
+// refuseBesideDump keeps a server that was put in Redis's place from starting empty.
+func refuseBesideDump(fs vfs.FS, dir string) error {
+	places := []string{dir}
+	if dir == config.DefaultDir {
+		places = append(places, ".")
+	}
+	for _, place := range places {
+		dump := filepath.Join(place, "dump.rdb")
+		if f, err := fs.Open(dump); err == nil {
+			_ = f.Close()
+			return fmt.Errorf("%s has not been imported, and the server would start empty: run `zdelay import --dir %s %s`, or move that file away", dump, dir, dump)
+		}
+	}
+	return nil
+}
+
+// risk says what a crash would lose.
+func risk(p *config.Persistence) string {
+	switch {
+	case !p.AppendOnly && len(p.Save) == 0:
+		return "nothing is saved: a crash or a shutdown loses all writes"
+	case !p.AppendOnly:
+		return "snapshots only: a crash loses all writes since the last snapshot"
+	case p.AppendFsync == config.FsyncAlways:
+		return "neither a crash nor a power cut loses an acknowledged write"
+	case p.AppendFsync == config.FsyncEverySecond:
+		return "a crash loses no acknowledged write, and a power cut about a second of them"
+	default:
+		return "a crash loses no acknowledged write, and a power cut up to 30 seconds of them"
+	}
+}
+
+// Reserve implements engine.Storage.
+func (d *disk) Reserve(n int) (room int, err error) {
+	room, err = d.store.Reserve(n)
+	switch {
+	case err != nil && !d.full:
+		d.full = true
+		d.srv.logLater(slog.LevelError, "cannot reserve log space, so writes are refused", "error", err)
+	case err == nil && d.full && room >= ampleRoom:
+		d.full = false
+		d.srv.logLater(slog.LevelInfo, "the log has space again")
+	}
+	return room, err
+}
+
+// ampleRoom is more than a small write needs, so that a nearly full disk does not flap in the server's log.
+const ampleRoom = 512 << 10
+
+// Facts implements engine.Storage.
+func (d *disk) Facts() engine.StorageFacts {
+	f := d.saver.facts
+	f.Saving = d.saver.saving || len(d.saver.requests) > 0
+	f.UnsavedChanges = d.srv.engine.Changes() - d.saver.savedChanges
+	f.LogFailed = d.full || d.loader.running && d.era > 0
+	f.LoadStart, f.LoadedBytes, f.LoadTotalBytes = d.loader.start, d.loader.done.Load(), d.loader.total.Load()
+	if d.store != nil && !d.loader.running {
+		f.LogBytes = d.store.LogBytes()
+	}
+	return f
+}
+
+// append hands the effects so far to the kernel, as one record. A round's units share it, and so one checksum and
+// one system call.
+func (d *disk) append() {
+	const maxSpare = 4 << 20
+	if !d.srv.engine.HasEffects() {
+		return
+	}
+	effects := d.srv.engine.TakeEffects(d.spare)
+	if d.spare = nil; cap(effects) <= maxSpare {
+		d.spare = effects
+	}
+	at, err := d.store.Append(soleTerm, effects)
+	if err != nil {
+		d.fail(err)
+		return
+	}
+	always := d.srv.cfg.AppendFsync == config.FsyncAlways
+	if always {
+		d.gate.required = at.Index
+	}
+	d.syncer.request(always)
+}
+
+// fail follows a failed write or fsync, after which memory holds what the disk may not. Nobody may be shown that,
+// so the replies that are owed are dropped with their connections, and the state is read back from the disk.
+func (d *disk) fail(cause error) {
+	d.srv.logLater(slog.LevelError, "the log failed: dropping the clients that are owed replies, and reloading", "error", cause)
+	d.era++
+	d.gate.reset()
+	d.load()
+}
+
+// close makes all that was acknowledged durable and unlocks the folder. It is called without the lock, once no
+// command can run.
+func (d *disk) close(save bool) error {
+	d.tasks.Wait()
+	d.syncer.stop()
+	d.tasks.Wait() // a last fsync may have failed, and begun a load
+	if d.store == nil {
+		return nil
+	}
+	var err error
+	if save && !d.loader.running {
+		err = d.saveAtExit()
+	}
+	err = errors.Join(err, d.store.Close())
+
+	d.srv.mu.Lock()
+	defer d.srv.mu.Unlock()
+	if err == nil {
+		d.gate.advance(d.gate.required)
+	} else {
+		d.era++
+		d.gate.reset()
+	}
+	return err
+}
