@@ -19,6 +19,7 @@ func NewTable(more ...Family) *Table {
 	t := &Table{byName: make(map[string]*Spec)}
 	families := []Family{
 		sortedSetFamily(), deadlineFamily(), standingFamily(), queueFamily(), keyFamily(), stringFamily(), databaseFamily(),
+		dumpFamily(),
 	}
 	for _, family := range append(append(families, more...), t.introspectionFamily()) {
 		for i := range family.Commands {
