@@ -39,20 +39,18 @@ func Open(fs vfs.FS, dir string, after Position, opts Options, visit func(Record
 
 // settle brings the disk in line with a scan, so that a crash at any step leaves a sound log.
 func (l *Log) settle(s *scanner) error {
-	if _, err := l.fs.List(l.dir); isNotExist(err) {
-		return nil
+	if err := l.fs.SyncDir(l.dir); err != nil && !isNotExist(err) {
+		return err
 	}
 	var final *segment
 	for i, seg := range l.live {
 		if i == len(l.live)-1 {
 			final = seg
-		} else if seg.last.Index > s.durable || seg.size > seg.end+headerSize {
-			if err := l.restore(seg, s.durable, seg.end+headerSize); err != nil {
-				return err
-			}
+		} else if err := l.restore(seg, s.durable, seg.end); err != nil {
+			return err
 		}
 	}
-	// The final segment goes first, since a torn one after it may be all that hides its cut-off records.
+	// Torn segments go last, since one may be all that hides the records cut off from the one before.
 	if final != nil {
 		keep := final.end
 		if s.summary.Torn == nil && !final.sealed {
@@ -61,8 +59,7 @@ func (l *Log) settle(s *scanner) error {
 		if err := l.restore(final, s.durable, keep); err != nil {
 			return err
 		}
-	}
-	if err := l.fs.SyncDir(l.dir); err != nil {
+	} else if err := l.removeStale(l.base.Index); err != nil {
 		return err
 	}
 	if err := l.removeNewestFirst(s.torn); err != nil {

@@ -196,7 +196,7 @@ func (s *scanner) damage(f *flaw, rest []*segment, atEnd bool) *Damage {
 	if rest[0].first <= s.next {
 		return &Damage{File: rest[0].path, Offset: f.offset, Reason: fmt.Sprintf("record %d: %s", s.next, f.reason)}
 	}
-	reason := fmt.Sprintf("records %d to %d are missing before this segment: %s is missing, or the one before it is cut short",
+	reason := fmt.Sprintf("records %d to %d are missing: %s is gone, or the segment before it is cut short",
 		s.next, rest[0].first-1, segmentName(s.next))
 	return &Damage{File: rest[0].path, Reason: reason}
 }

@@ -18,10 +18,18 @@ func (l *Log) DropThrough(index uint64) error {
 	if err := l.detach(index); err != nil {
 		return err
 	}
+	return l.removeStale(index)
+}
+
+// removeStale goes oldest first and syncs at each step: a segment may hold
+// records that were cut off, and that only its successor hides.
+func (l *Log) removeStale(index uint64) error {
 	_ = closeAll(l.stale) // what they hold no longer matters
-	// The folder needs no sync, since a scan ignores any of them that a crash brings back.
 	for len(l.stale) > 0 && l.stale[0].first <= index {
 		if err := l.fs.Remove(l.stale[0].path); err != nil && !isNotExist(err) {
+			return err
+		}
+		if err := l.fs.SyncDir(l.dir); err != nil {
 			return err
 		}
 		l.stale = l.stale[1:]
@@ -71,7 +79,7 @@ func (l *Log) TruncateAfter(index uint64) error {
 }
 
 func (l *Log) truncate(index uint64) error {
-	if err := closeAll(l.live); err != nil {
+	if err := errors.Join(closeAll(l.live), l.removeStale(index)); err != nil {
 		return err
 	}
 	// The folder may also hold what a failed Reserve could not remove.
