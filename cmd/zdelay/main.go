@@ -3,6 +3,9 @@
 // Usage:
 //
 //	zdelay [--name value ...]
+//	zdelay import [--dir DIR] dump.rdb
+//	zdelay export [--dir DIR] out.rdb
+//	zdelay check [--dir DIR] [--repair]
 //
 // Run zdelay --help for the settings.
 package main
@@ -14,6 +17,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/zdelay/zdelay"
@@ -24,25 +28,35 @@ import (
 const usage = `zdelay is a Redis-compatible server for sorted sets and delay queues.
 
 Usage:
-  zdelay [--name value ...]
-  zdelay --help
+  zdelay [--name value ...]              run the server
+  zdelay import [--dir DIR] dump.rdb     fill a new data folder from a Redis dump
+  zdelay export [--dir DIR] out.rdb      write a data folder out as a Redis dump
+  zdelay check [--dir DIR] [--repair]    verify a data folder
+  zdelay [import|export|check] --help
   zdelay --version
 
 Settings:
 `
 
 func main() {
-	switch args := os.Args[1:]; {
+	if err := dispatch(os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "zdelay:", err)
+		os.Exit(1)
+	}
+}
+
+func dispatch(args []string) error {
+	switch {
+	case len(args) > 0 && !strings.HasPrefix(args[0], "-"):
+		return runSubcommand(args[0], args[1:])
 	case asksFor(args, "--help", "-h"):
 		fmt.Print(usage, config.Usage())
 	case asksFor(args, "--version", "-v"):
 		fmt.Println("zdelay", server.Version)
 	default:
-		if err := serve(args); err != nil {
-			fmt.Fprintln(os.Stderr, "zdelay:", err)
-			os.Exit(1)
-		}
+		return serve(args)
 	}
+	return nil
 }
 
 // asksFor accepts the short form only by itself, since among other arguments it could be a setting's value.
@@ -50,9 +64,13 @@ func asksFor(args []string, long, short string) bool {
 	return slices.Contains(args, long) || slices.Equal(args, []string{short})
 }
 
+func listenForSignals() (signalled context.Context, stop func()) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}
+
 // serve runs the server until a signal or SHUTDOWN ends it.
 func serve(args []string) error {
-	signalled, stopListening := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signalled, stopListening := listenForSignals()
 	defer stopListening()
 	if os.Getenv("GOGC") == "" {
 		paceCollector()

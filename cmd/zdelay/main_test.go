@@ -37,16 +37,42 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// program prepares a run, on one processor and with few descriptors.
+// program prepares a run in a working directory of its own, on one processor and with few descriptors.
 func program(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	return limitedProgram(t, "-n 32", args...)
+}
+
+func limitedProgram(t *testing.T, ulimit string, args ...string) *exec.Cmd {
 	t.Helper()
 	self, err := os.Executable()
 	check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", `ulimit -n 32 && exec "$@"`, "sh", self}, args...)...)
+	script := "ulimit " + ulimit + ` && exec "$@"`
+	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", script, "sh", self}, args...)...)
+	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), runAsServer+"=1", "GOMAXPROCS=1", "GORACE=atexit_sleep_ms=0")
 	return cmd
+}
+
+// expectExit runs cmd to its end, and looks for each of want in what it printed.
+func expectExit(t *testing.T, cmd *exec.Cmd, code int, want ...string) {
+	t.Helper()
+	out, _ := cmd.CombinedOutput() // the exit code says the same
+	if got := cmd.ProcessState.ExitCode(); got != code {
+		t.Fatalf("%q: exit code %d, want %d, with:\n%s", cmd.Args, got, code, out)
+	}
+	expectText(t, string(out), want...)
+}
+
+func expectText(t *testing.T, text string, want ...string) {
+	t.Helper()
+	for _, part := range want {
+		if !strings.Contains(text, part) {
+			t.Errorf("no %q in:\n%s", part, text)
+		}
+	}
 }
 
 func occupyPort(t *testing.T) (l net.Listener, port string) {
@@ -71,12 +97,25 @@ func TestRunsThatEndAtOnce(t *testing.T) {
 		{[]string{"--port", "0", "--colour", "red"}, 1, "colour"},
 		{[]string{"--port", "0", "--databases", "many"}, 1, "databases"},
 		{[]string{"--port", taken}, 1, taken + ": bind: address already in use"},
+		{[]string{"improt", "dump.rdb"}, 1, `unknown subcommand "improt"`},
+		{[]string{"--dir", "data", "import", "dump.rdb"}, 1, "dir takes one value"},
+		{[]string{"import", "--help"}, 0, "zdelay import"},
+		{[]string{"export", "out.rdb", "--help"}, 0, "redis-cli --rdb"},
+		{[]string{"check", "-h"}, 0, "--repair"},
+		{[]string{"import"}, 1, "needs the name of a file"},
+		{[]string{"import", "a.rdb", "b.rdb"}, 1, `unexpected argument "b.rdb"`},
+		{[]string{"import", "absent.rdb"}, 1, "absent.rdb: no such file"},
+		{[]string{"import", "--", "--help.rdb"}, 1, "--help.rdb: no such file"},
+		{[]string{"import", "a.rdb", "--repair"}, 1, `unknown flag "--repair"`},
+		{[]string{"export", "a.rdb", "--dir"}, 1, "--dir needs a value"},
+		{[]string{"export", "--databases=0", "a.rdb"}, 1, "invalid databases"},
+		{[]string{"export", "a.rdb"}, 1, "zdelay-data"},
+		{[]string{"check", "--dir", "--repair"}, 1, "--dir needs a value"},
+		{[]string{"check", "--repair=no"}, 1, "--repair takes no value"},
+		{[]string{"check", "--dir=a", "b"}, 1, `unexpected argument "b"`},
+		{[]string{"check", "absent"}, 1, "absent"},
 	} {
-		cmd := program(t, c.args...)
-		out, _ := cmd.CombinedOutput() // the exit code says the same
-		if code := cmd.ProcessState.ExitCode(); code != c.code || !strings.Contains(string(out), c.want) {
-			t.Errorf("%v: exit code %d with %q, want %d with %q", c.args, code, out, c.code, c.want)
-		}
+		expectExit(t, program(t, c.args...), c.code, c.want)
 	}
 }
 

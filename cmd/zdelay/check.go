@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/store"
+	"github.com/zdelay/zdelay/internal/vfs"
+)
+
+const checkUsage = `Usage: zdelay check [--dir DIR | DIR] [--databases N] [--repair]
+
+Verifies a data folder by loading it as the server would, and exits with status 1
+if it is damaged. No server may be using it.
+` + commonFlags + `  --repair         keep all that comes before the damage, and move the originals
+                   into a subfolder
+`
+
+func checkFolder(o options) error {
+	newApply := func() func([]byte) error { return keyspace.NewDetached(&o.config).Apply }
+	var report store.Report
+	var err error
+	if o.repair {
+		report, err = store.Repair(vfs.OS{}, o.dir, time.Now(), newApply)
+	} else {
+		report, err = store.Check(vfs.OS{}, o.dir, newApply())
+	}
+	if err != nil {
+		return explainLock(err, o.dir)
+	}
+	fmt.Println(report)
+	if !report.Sound() {
+		return fmt.Errorf("%s is damaged", o.dir)
+	}
+	return nil
+}

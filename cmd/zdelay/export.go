@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/store"
+	"github.com/zdelay/zdelay/internal/transfer"
+	"github.com/zdelay/zdelay/internal/vfs"
+)
+
+const exportUsage = `Usage: zdelay export [--dir DIR] [--databases N] out.rdb
+
+Writes a data folder out as a dump that Redis and Valkey load. They skip its job
+queues, and zdelay import restores them. Nothing in the folder changes. For a
+server that is running, use redis-cli --rdb out.rdb instead.
+` + commonFlags
+
+func exportDump(o options) error {
+	if err := checkTarget(o); err != nil {
+		return err
+	}
+	ks := keyspace.NewDetached(&o.config)
+	loaded, err := store.Read(vfs.OS{}, o.dir, ks.Apply, startProgress(os.Stderr, o.dir, time.Now).report)
+	if errors.Is(err, vfs.ErrLocked) {
+		return fmt.Errorf("%s is in use by another process: to export from a running server, use redis-cli --rdb %s",
+			o.dir, o.file)
+	}
+	if err != nil {
+		return err
+	}
+	if torn := loaded.Torn; torn != nil {
+		fmt.Fprintf(os.Stderr, "leaving out a torn tail at offset %d of %s\n", torn.Offset, torn.File)
+	}
+
+	signalled, stopListening := listenForSignals()
+	defer stopListening()
+	var counts transfer.Counts
+	err = replaceFile(o.file, func(w io.Writer) (err error) {
+		counts, err = writeDump(signalled, ks, w)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", o.file, err)
+	}
+	fmt.Printf("exported %s to %s\n", describeCounts(counts), o.file)
+	return nil
+}
+
+// checkTarget refuses a name that it would do harm to rename a file to.
+func checkTarget(o options) error {
+	if info, err := os.Lstat(o.file); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", o.file)
+	}
+	parent, err := os.Stat(filepath.Dir(o.file))
+	if err != nil {
+		return err
+	}
+	if dir, err := os.Stat(o.dir); err == nil && os.SameFile(dir, parent) {
+		return fmt.Errorf("%s is inside the data folder: write it somewhere else", o.file)
+	}
+	return nil
+}
+
+func writeDump(ctx context.Context, ks *keyspace.Keyspace, w io.Writer) (transfer.Counts, error) {
+	e := transfer.NewExporter(w, time.Now().UnixMilli())
+	for i := range ks.Databases() {
+		db := ks.DB(i)
+		for key := range db.Keys() {
+			if err := errors.Join(context.Cause(ctx), e.Key(db, []byte(key))); err != nil {
+				return transfer.Counts{}, err
+			}
+		}
+	}
+	return e.Close()
+}
+
+// replaceFile leaves either the old file or all of the new, which only its owner can read.
+func replaceFile(name string, write func(io.Writer) error) error {
+	dir := filepath.Dir(name)
+	f, err := os.CreateTemp(dir, ".zdelay-export-*")
+	if err != nil {
+		return err
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), name)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(f.Name()))
+	}
+	return vfs.OS{}.SyncDir(dir)
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/store"
+	"github.com/zdelay/zdelay/internal/transfer"
+	"github.com/zdelay/zdelay/internal/vfs"
+)
+
+const importUsage = `Usage: zdelay import [--dir DIR] [--databases N] dump.rdb
+
+Fills a data folder from a dump written by Redis, Valkey or zdelay. The folder
+must hold no keys, and no server may be using it. After an error it is as it was.
+` + commonFlags
+
+// lockFile is what the store leaves in any folder that it opens.
+const lockFile = "lock"
+
+func importDump(o options) error {
+	dump, err := os.Open(o.file)
+	if err != nil {
+		return err
+	}
+	defer dump.Close()
+
+	// The folder is looked at twice: now so as not to keep anyone waiting for a
+	// refusal, and again under the lock that the write holds.
+	missing := missingPaths(o.dir)
+	if len(missing) == 0 {
+		err := requireNoKeys(o, func(apply func([]byte) error, progress func(done, total int64)) (store.Loaded, error) {
+			return store.Read(vfs.OS{}, o.dir, apply, progress)
+		})
+		if err != nil {
+			return explainLock(err, o.dir)
+		}
+	}
+	ks := keyspace.NewDetached(&o.config)
+	counts, err := readDump(ks, dump)
+	if err != nil {
+		return fmt.Errorf("%s: %w; nothing was imported", o.file, err)
+	}
+	if err := publish(o, ks); err != nil {
+		for _, dir := range missing {
+			_ = os.Remove(dir) // refuses a folder that someone has put to use meanwhile
+		}
+		return explainLock(err, o.dir)
+	}
+	fmt.Printf("imported %s into %s\n", describeCounts(counts), o.dir)
+	return nil
+}
+
+func readDump(ks *keyspace.Keyspace, dump *os.File) (transfer.Counts, error) {
+	info, err := dump.Stat()
+	if err != nil {
+		return transfer.Counts{}, err
+	}
+	r := &progressReader{source: dump, progress: startProgress(os.Stderr, dump.Name(), time.Now), total: info.Size()}
+	return transfer.Import(ks, r, time.Now().UnixMilli())
+}
+
+// missingPaths lists name and its parents, innermost first, as far as they do not exist.
+func missingPaths(name string) (missing []string) {
+	for name = filepath.Clean(name); name != filepath.Dir(name); name = filepath.Dir(name) {
+		if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		missing = append(missing, name)
+	}
+	return missing
+}
+
+type loadFunc func(apply func([]byte) error, progress func(done, total int64)) (store.Loaded, error)
+
+func requireNoKeys(o options, load loadFunc) error {
+	ks := keyspace.NewDetached(&o.config)
+	if _, err := load(ks.Apply, nil); err != nil {
+		return err
+	}
+	if keys := countKeys(ks); keys > 0 {
+		return fmt.Errorf("%s already holds %s: give another --dir, or move this one away", o.dir, describeKeys(keys))
+	}
+	return nil
+}
+
+// publish makes ks the folder's newest snapshot.
+func publish(o options, ks *keyspace.Keyspace) (err error) {
+	signalled, stopListening := listenForSignals()
+	defer stopListening()
+	lock := filepath.Join(o.dir, lockFile)
+	lockIsNew := len(missingPaths(lock)) > 0
+	s, err := store.Open(vfs.OS{}, o.dir, store.Options{})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err != nil && lockIsNew && s.Fresh() {
+			_ = os.Remove(lock) // while we hold it, so that it is nobody else's
+		}
+		err = errors.Join(err, s.Close())
+	}()
+	if err := requireNoKeys(o, s.Load); err != nil {
+		return err
+	}
+	w := s.BeginSnapshot(time.Now())
+	err = ks.WriteSnapshot(func(block []byte) error {
+		return cmp.Or(context.Cause(signalled), w.Write(block))
+	})
+	if err == nil {
+		_, err = w.Commit()
+	}
+	if err != nil {
+		w.Abort()
+	}
+	return err
+}
+
+func explainLock(err error, dir string) error {
+	if errors.Is(err, vfs.ErrLocked) {
+		return fmt.Errorf("%s is in use by another process: stop the server first, or give another --dir", dir)
+	}
+	return err
+}

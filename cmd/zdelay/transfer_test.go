@@ -1,0 +1,104 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// exportFixture returns a dump.rdb that is alone in its folder.
+func exportFixture(t *testing.T) string {
+	t.Helper()
+	dir, dump := copyFixture(t), filepath.Join(t.TempDir(), "dump.rdb")
+	expectUnchanged(t, dir, func() { expectExit(t, program(t, "export", dump, "--dir", dir), 0, fixtureKeys) })
+	return dump
+}
+
+func expectImportGivesFixture(t *testing.T, dump, dir string) {
+	t.Helper()
+	expectExit(t, program(t, "import", "--dir", dir, dump), 0, "reading "+dump, "imported "+fixtureKeys)
+	expectFixture(start(t, dir).client)
+}
+
+func TestExportIsAFullBackup(t *testing.T) {
+	dump := exportFixture(t)
+	expectMode(t, dump, 0o600)
+	expectImportGivesFixture(t, dump, newDir(t))
+}
+
+func TestImportIntoAFolderThatWasEmptied(t *testing.T) {
+	dir := newDir(t)
+	s := start(t, dir)
+	s.expect("SET gone 1", "OK")
+	s.expect("FLUSHALL", "OK")
+	s.kill()
+	expectImportGivesFixture(t, exportFixture(t), dir)
+}
+
+func TestFailedImportChangesNothing(t *testing.T) {
+	dump := exportFixture(t)
+	whole, err := os.ReadFile(dump)
+	check(t, err)
+	file := func(data string) string {
+		name := filepath.Join(t.TempDir(), "bad.rdb")
+		check(t, os.WriteFile(name, []byte(data), 0o600))
+		return name
+	}
+	const listKey = "REDIS0009\xfe\x00\x01\x06a\nlist\x01\x01x\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+	for _, c := range []struct {
+		ulimit string
+		args   []string
+		want   string
+	}{
+		{"-n 32", []string{file(string(whole[:len(whole)/2]))}, "offset"},
+		{"-n 32", []string{file(listKey)}, `"a\nlist"`},
+		{"-n 32", []string{dump, "--databases", "1"}, "databases"},
+		{"-f 0", []string{dump}, "file too large"},
+	} {
+		root := t.TempDir()
+		for _, dir := range []string{root, filepath.Join(root, "not", "there")} {
+			cmd := limitedProgram(t, c.ulimit, append([]string{"import", "--dir", dir}, c.args...)...)
+			expectUnchanged(t, root, func() { expectExit(t, cmd, 1, c.want) })
+		}
+	}
+	used := copyFixture(t)
+	expectUnchanged(t, used, func() {
+		expectExit(t, program(t, "import", "--dir", used, dump), 1, "already holds "+fixtureKeys, "another --dir")
+	})
+}
+
+func TestFailedExportChangesNothing(t *testing.T) {
+	dir := copyFixture(t)
+	root := filepath.Dir(dir)
+	old := filepath.Join(root, "old.rdb")
+	check(t, os.WriteFile(old, []byte("an earlier backup"), 0o600))
+	expectUnchanged(t, root, func() {
+		expectExit(t, limitedProgram(t, "-f 0", "export", "--dir", dir, old), 1, "file too large")
+		expectExit(t, program(t, "export", "--dir", dir, "--databases", "1", old), 1, "databases")
+		expectExit(t, program(t, "export", "--dir", filepath.Join(root, "absent"), old), 1, "absent")
+		expectExit(t, program(t, "export", "--dir", dir, dir), 1, "not a regular file")
+		expectExit(t, program(t, "export", "--dir", dir, filesIn(t, dir, "*.zlog")[0]), 1, "inside the data folder")
+		expectExit(t, program(t, "check", dir, "--databases", "1", "--repair"), 1, "databases")
+	})
+}
+
+func TestDumpOfARunningServer(t *testing.T) {
+	bin := os.Getenv("ZDELAY_REDIS_BIN")
+	if bin == "" {
+		t.Skip("ZDELAY_REDIS_BIN is not set")
+	}
+	cli, redis := filepath.Join(bin, "redis-cli"), filepath.Join(bin, "redis-server")
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	s := start(t, copyFixture(t))
+	dump := filepath.Join(t.TempDir(), "dump.rdb")
+	expectExit(t, exec.CommandContext(ctx, cli, "-s", s.socket, "--rdb", dump), 0)
+	expectImportGivesFixture(t, dump, newDir(t))
+
+	peer := launch(t, exec.CommandContext(ctx, redis, "--dir", filepath.Dir(dump), "--save", ""))
+	expectTranscript(peer.client, "strings and sorted sets")
+}
