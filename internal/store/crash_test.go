@@ -85,7 +85,10 @@ func TestFailedSnapshotLosesNothing(t *testing.T) {
 			d.add(newEntries)
 			d.sync()
 			left := step
-			fsys.SetHook(func(crashfs.Op, string) error {
+			fsys.SetHook(func(_ crashfs.Op, name string) error {
+				if name == d.path(lockName) { // a mark that cannot be raised fails nothing
+					return syscall.EIO
+				}
 				if left--; left == -1 {
 					return syscall.EIO
 				}

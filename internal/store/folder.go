@@ -25,6 +25,8 @@ func (k fileKind) name(index uint64) string {
 	return fmt.Sprintf("%s%016x%s", k.prefix, index, k.suffix)
 }
 
+func (k fileKind) file(index uint64) numberedFile { return numberedFile{k.name(index), index} }
+
 func (k fileKind) index(name string) (uint64, bool) {
 	index, err := strconv.ParseUint(strings.TrimSuffix(strings.TrimPrefix(name, k.prefix), k.suffix), 16, 64)
 	return index, err == nil && name == k.name(index)

@@ -53,13 +53,17 @@ func lockStamp(version uint32) []byte {
 	return binary.LittleEndian.AppendUint32(b, crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)))
 }
 
+func (f folder) readLockFile(b []byte) error {
+	return f.withFile(f.fs.Open, lockName, func(file vfs.File, _ int64) error {
+		_, err := file.ReadAt(b, 0)
+		return err
+	})
+}
+
 // version returns the version in the lock file, or 0 if that has no sound stamp.
 func (f folder) version() uint32 {
 	stamp := lockStamp(0)
-	err := f.withFile(f.fs.Open, lockName, func(file vfs.File, _ int64) error {
-		_, err := file.ReadAt(stamp, 0)
-		return err
-	})
+	err := f.readLockFile(stamp)
 	version := binary.LittleEndian.Uint32(stamp[len(lockMagic):])
 	if err != nil || !bytes.Equal(stamp, lockStamp(version)) {
 		return 0

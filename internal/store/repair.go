@@ -76,11 +76,24 @@ func (r *repair) mend(files contents, sound *replay, fault *Fault) error {
 	if err := r.refuseNewer(files); err != nil {
 		return err
 	}
+	// A mark that is the only sign of the fault goes last. Any other must not outlast the files that it names.
+	_, short := errors.AsType[shortfall](fault)
+	if !short {
+		if err := r.clearMark(); err != nil {
+			return err
+		}
+	}
 	newest := files.newestSnapshot()
 	if sound.inLog {
 		r.lost("Lost: all changes after index %d.", sound.Last.Index)
 		if sound.Last.Index == 0 && newest.name == "" {
 			r.lost("Nothing came before them, so the folder is now empty.")
+		}
+		if short {
+			if err := r.cutDamage(files.segments, segmentFiles().name(sound.Last.Index+1), 0); err != nil {
+				return err
+			}
+			return r.clearMark()
 		}
 		if fault.File == "" {
 			return r.cutRefused(files.segments, sound)
@@ -101,6 +114,15 @@ func (r *repair) mend(files contents, sound *replay, fault *Fault) error {
 		newest.name, fault.Offset, sound.SnapshotBytes, sound.blocks)
 	r.lost("Keys may be missing, and those that remain may lack members, jobs or their expiry.")
 	return r.salvage(files, sound)
+}
+
+func (r *repair) clearMark() error {
+	if r.readMark().name != "" {
+		if err := r.setAside(numberedFile{name: lockName}); err != nil {
+			return err
+		}
+	}
+	return r.writeMark(numberedFile{})
 }
 
 // fallBack drops damaged snapshots in favour of an older sound one, or of a log that starts at the beginning.

@@ -53,6 +53,7 @@ func loadError(t *testing.T, fsys vfs.FS, apply func([]byte) error) error {
 
 func TestDamageAndRepair(t *testing.T) {
 	sound, replaced := history(t)
+	mark := string(encodeMark(segmentFiles().file(17)))
 	snap, log := snapshotFiles().name(10), segmentFiles().name
 	for name, c := range map[string]struct {
 		damage      func(image)
@@ -63,6 +64,7 @@ func TestDamageAndRepair(t *testing.T) {
 		"first record":    {func(f image) { f.spoil(log(14), 13) }, log(14), "after index 13", 13},
 		"segment header":  {func(f image) { f[log(14)] = "?" + f[log(14)][1:] }, log(14), "after index 13", 13},
 		"missing segment": {func(f image) { delete(f, log(14)) }, "missing", "after index 13", 13},
+		"newest segment":  {func(f image) { delete(f, log(17)) }, log(17), "after index 16", 16},
 		"no snapshot":     {func(f image) { delete(f, snap) }, "missing", "now empty", 0},
 		"block":           {func(f image) { f.spoil(snap, 4) }, "block 4 fails", "Blocks kept: 4", 4},
 		"empty snapshot":  {func(f image) { f[snap] = "" }, snap + " at offset 0", "Blocks kept: 0", 0},
@@ -77,7 +79,9 @@ func TestDamageAndRepair(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files := maps.Clone(sound)
 			c.damage(files)
+			files[lockName] = mark
 			fsys := files.restore(t)
+			delete(files, lockName)
 			wantError(t, loadError(t, fsys, newApply()), c.fault, "offset", "zdelay check --repair --dir data")
 			report, err := Check(fsys, dir, newApply())
 			if err != nil || report.Sound() || !strings.Contains(report.String(), c.fault) {

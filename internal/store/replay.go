@@ -61,6 +61,11 @@ func (r *replay) run(base numberedFile, segments []numberedFile) (err error) {
 	if err := r.readLog(); err != nil {
 		return err
 	}
+	if r.scan == nil { // a scan that writes has to check the mark before it does
+		if err := r.checkMark(r.Last.Index); err != nil {
+			return err
+		}
+	}
 	if r.progress != nil {
 		r.progress(r.total, r.total) // the total counts reserved space too
 	}

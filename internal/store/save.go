@@ -148,13 +148,16 @@ func (w *SnapshotWriter) publish() error {
 	log := s.log.Load()
 	if log != nil {
 		// A snapshot is never ahead of the durable log, so it cannot hold a change that the log failed to take.
-		if _, err := log.Sync(); err != nil {
+		if _, err := s.Sync(); err != nil {
 			return err
 		}
 	}
 	if err := s.publish(w.temporary(), snapshotFiles().name(w.header.Index)); err != nil {
 		return err
 	}
+	s.marker.mu.Lock()
+	s.raiseMark(snapshotFiles().file(w.header.Index))
+	s.marker.mu.Unlock()
 	if err := s.compact(w.header.Index, log); err != nil {
 		return fmt.Errorf("the snapshot is saved, but older files could not be removed: %w", err)
 	}

@@ -28,8 +28,8 @@ type Options struct {
 	WAL  wal.Options
 }
 
-// A Store is an open data folder. Load, Reserve, Append and BeginSnapshot are called one at a time. Sync, LogBytes
-// and a SnapshotWriter's methods may run beside them.
+// A Store is an open data folder. Load, Reserve, Append, TruncateAfter and BeginSnapshot are called one at a time.
+// Sync, LogBytes and a SnapshotWriter's methods may run beside them.
 type Store struct {
 	folder
 	opts  Options
@@ -46,6 +46,8 @@ type Store struct {
 	mu     sync.Mutex // held across I/O that changes which files there are, so never taken on the event loop
 	held   io.Closer  // the folder's lock
 	closed bool
+
+	marker marker
 }
 
 // Open creates the folder if need be, and locks it. Unless it is fresh, Load must come next.
@@ -73,7 +75,7 @@ func (f folder) claim() (lock io.Closer, fresh bool, err error) {
 		return nil, false, errors.Join(err, lock.Close())
 	}
 	f.stamp()
-	if len(files.snapshots) > 0 {
+	if len(files.snapshots) > 0 || f.readMark().index > 0 {
 		return lock, false, nil
 	}
 	// A segment may hold no record yet. One that cannot be read might, and Load will say what is wrong.
@@ -81,7 +83,7 @@ func (f folder) claim() (lock io.Closer, fresh bool, err error) {
 	return lock, err == nil, nil
 }
 
-// Fresh reports whether the folder held no snapshot and no record at Open.
+// Fresh reports whether the folder held no snapshot and no record at Open, and no sign of having lost one.
 func (s *Store) Fresh() bool { return s.fresh }
 
 // Load gives apply each block of the newest snapshot and then each later record, and readies the log. The data is
@@ -110,16 +112,22 @@ func (s *Store) Load(apply func(data []byte) error, progress func(done, total in
 	}
 	_ = s.remove(files.temporary) // they only take up space, and the next Load tries again
 
+	s.marker.mu.Lock()
+	defer s.marker.mu.Unlock()
 	var log *wal.Log
+	opts := s.opts.WAL
+	opts.Admit = s.admit
 	r := replay{folder: s.folder, apply: apply, progress: progress}
 	r.scan = func(after wal.Position, visit func(wal.Record) error) (summary wal.Summary, err error) {
-		log, summary, err = wal.Open(s.fs, s.dir, after, s.opts.WAL, visit)
+		log, summary, err = wal.Open(s.fs, s.dir, after, opts, visit)
 		return summary, err
 	}
 	base := files.newestSnapshot()
 	if err := r.run(base, files.segments); err != nil {
 		return Loaded{}, err
 	}
+	s.raiseMark(base)
+	s.markLog(log)
 	if base.name != "" {
 		_ = s.compact(base.index, log) // what a crash left; the next snapshot tries again, and reports
 	}
@@ -178,7 +186,47 @@ func (s *Store) Sync() (durable uint64, err error) {
 	if log == nil {
 		return 0, errNoLog
 	}
-	return log.Sync()
+	if durable, err = log.Sync(); err != nil {
+		return durable, err
+	}
+	s.marker.mu.Lock()
+	defer s.marker.mu.Unlock()
+	if s.log.Load() == log { // or else the folder may be another process's by now
+		s.markLog(log)
+	}
+	return durable, nil
+}
+
+// TruncateAfter durably removes the records after index, which no snapshot may cover. It waits for the disk, and
+// a snapshot that is under way fails. After an I/O error, the log is broken until the next Load.
+func (s *Store) TruncateAfter(index uint64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	log := s.log.Load()
+	if log == nil {
+		return errNoLog
+	}
+	files, err := s.list()
+	if err != nil {
+		return err
+	}
+	base := files.newestSnapshot()
+	if index < base.index {
+		return fmt.Errorf("cannot cut the log back to record %d: a snapshot covers up to %d", index, base.index)
+	}
+	s.marker.mu.Lock()
+	defer s.marker.mu.Unlock()
+	if err := s.clearMark(); err != nil {
+		return err
+	}
+	s.attempt.Add(1)
+	if err := log.TruncateAfter(index); err != nil {
+		return err
+	}
+	s.last = log.Last()
+	s.logBytes.Store(min(s.logBytes.Load(), log.Bytes()))
+	s.markLog(log)
+	return nil
 }
 
 // LogBytes returns the size of the records since the newest snapshot was begun, whether or not it was finished.
@@ -198,8 +246,15 @@ func (s *Store) Close() error {
 
 func (s *Store) closeLog() error {
 	s.attempt.Add(1)
-	if log := s.log.Swap(nil); log != nil {
-		return log.Close()
+	s.marker.mu.Lock()
+	defer s.marker.mu.Unlock()
+	log := s.log.Swap(nil)
+	if log == nil {
+		return nil
 	}
+	if err := log.Close(); err != nil {
+		return err
+	}
+	s.markLog(log)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/zdelay/zdelay/internal/vfs"
@@ -142,6 +143,18 @@ func (l *Log) Bytes() (bytes int64) {
 		bytes += seg.bytes
 	}
 	return bytes
+}
+
+// DurableSegment returns the first index of the newest segment that holds a durable record, or 0 if none does.
+func (l *Log) DurableSegment() uint64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, seg := range slices.Backward(l.live) {
+		if seg.first <= l.durable {
+			return seg.first
+		}
+	}
+	return 0
 }
 
 // Sync makes all that was appended before the call durable, and returns the
