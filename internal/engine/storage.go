@@ -92,7 +92,12 @@ func (e *Engine) admitToData(c *Client, spec *command.Spec, args [][]byte) error
 	case e.loading && (spec.Flags&command.Loading == 0 || spec == e.execSpec && len(c.tx.queue) > 0):
 		return errLoading
 	case e.journal != nil && e.writes(c, spec):
-		return e.makeRoom(2*timerRoom + c.tx.bytes + footprint(args))
+		if err := e.makeRoom(2*timerRoom + c.tx.bytes + footprint(args)); err != nil {
+			return err
+		}
+		if e.frozen {
+			e.checkDisk() // space has only just come free, and a write must not meet a key that is merely hidden
+		}
 	}
 	return nil
 }
@@ -101,16 +106,21 @@ func (e *Engine) writes(c *Client, spec *command.Spec) bool {
 	return spec.Flags&command.Write != 0 || spec == e.execSpec && c.tx.flags&command.Write != 0
 }
 
-// BeginLoading drops all data, and refuses the commands that need it until
-// EndLoading. Clients with replies that have not been taken are dropped, since
-// those may show what was never logged.
-func (e *Engine) BeginLoading() {
+// DropOwed drops the clients with replies that have not been taken, since those
+// may show what was never logged.
+func (e *Engine) DropOwed() {
 	for _, c := range e.clients {
 		if c.reply.Len() > 0 {
 			e.dismiss(c, Dropped)
 			c.link.Wake()
 		}
 	}
+}
+
+// BeginLoading drops all data and the clients that are owed replies, and refuses
+// the commands that need data until EndLoading.
+func (e *Engine) BeginLoading() {
+	e.DropOwed()
 	e.loading = true
 	e.checkDisk()
 	e.keys.Adopt(keyspace.NewDetached(e.config))
@@ -178,7 +188,7 @@ func (e *Engine) hold(reply func(c *Client)) (resume func(failure error)) {
 // Feed adds bytes to the output of a client that an export holds. It reports
 // false if the client has gone.
 func (c *Client) Feed(b []byte) bool {
-	if c.state == Held {
+	if c.state == Held && len(b) > 0 {
 		c.reply.SetLimit(0)
 		c.reply.Raw(b)
 		c.link.Wake()

@@ -177,10 +177,11 @@ func (z *SortedSet) unpack() {
 // Add adds member or changes its score, as far as how allows.
 func (z *SortedSet) Add(member []byte, score float64, how zset.Condition) (float64, zset.Outcome) {
 	before := z.openSet()
+	wasLarge := z.Exists() && !z.value.Packed()
 	final, outcome := z.value.Add(member, score, how, z.db.ks.sortedSetLimits())
 	if outcome == zset.Added || outcome == zset.Updated {
-		if !z.Exists() && !z.value.Packed() {
-			z.record(effect.UnpackSet)
+		if !wasLarge && !z.value.Packed() {
+			z.record(effect.UnpackSet) // a replay may have other limits, and a listpack would turn -0 into 0
 		}
 		z.record(effect.SetScore).Float(final).Bytes(member)
 		z.commit(z.value, before)

@@ -29,6 +29,10 @@ type disk struct {
 
 	spare []byte // for the engine's next effects
 	full  bool   // the latest reservation failed
+	// last is the index of the latest record of this era.
+	last uint64
+	// strict says that appendfsync has been always at some time since the last append.
+	strict bool
 	// era counts the times that the log has failed. What was begun in an earlier era must not be finished.
 	era int
 
@@ -60,7 +64,7 @@ func (s *Server) openDisk(fs vfs.FS) error {
 			return errors.Join(err, st.Close())
 		}
 	}
-	d.store = st
+	d.store, d.strict = st, p.AppendFsync == config.FsyncAlways
 	return nil
 }
 
@@ -158,6 +162,8 @@ func (d *disk) Facts() engine.StorageFacts {
 // one system call.
 func (d *disk) append() {
 	const maxSpare = 4 << 20
+	strict := d.strict
+	d.strict = d.srv.cfg.AppendFsync == config.FsyncAlways
 	if !d.srv.engine.HasEffects() {
 		return
 	}
@@ -170,28 +176,41 @@ func (d *disk) append() {
 		d.fail(err)
 		return
 	}
-	always := d.srv.cfg.AppendFsync == config.FsyncAlways
-	if always {
-		d.gate.required = at.Index
+	if d.last = at.Index; strict {
+		d.gate.required = d.last
 	}
-	d.syncer.request(always)
+	d.syncer.request(strict)
+}
+
+// followPolicy follows a change of the settings. From the moment of always, no reply may show what is not durable,
+// even if it was written before.
+func (d *disk) followPolicy() {
+	if d.srv.cfg.AppendFsync == config.FsyncAlways {
+		d.strict, d.gate.required = true, d.last
+	}
+	d.syncer.request(true) // it may be resting for an interval that no longer holds
 }
 
 // fail follows a failed write or fsync, after which memory holds what the disk may not. Nobody may be shown that,
 // so the replies that are owed are dropped with their connections, and the state is read back from the disk.
 func (d *disk) fail(cause error) {
 	d.srv.logLater(slog.LevelError, "the log failed: dropping the clients that are owed replies, and reloading", "error", cause)
-	d.era++
-	d.gate.reset()
+	d.endEra()
 	d.load()
+}
+
+// endEra has the sessions with replies at the gate dropped.
+func (d *disk) endEra() {
+	d.era++
+	d.last = 0
+	d.gate.reset()
 }
 
 // close makes all that was acknowledged durable and unlocks the folder. It is called without the lock, once no
 // command can run.
 func (d *disk) close(save bool) error {
+	d.syncer.stop() // first, since a last fsync may fail and begin a load
 	d.tasks.Wait()
-	d.syncer.stop()
-	d.tasks.Wait() // a last fsync may have failed, and begun a load
 	if d.store == nil {
 		return nil
 	}
@@ -205,9 +224,9 @@ func (d *disk) close(save bool) error {
 	defer d.srv.mu.Unlock()
 	if err == nil {
 		d.gate.advance(d.gate.required)
-	} else {
-		d.era++
-		d.gate.reset()
+	} else if d.srv.engine != nil {
+		d.endEra()
+		d.srv.engine.DropOwed()
 	}
 	return err
 }

@@ -113,6 +113,10 @@ func (c *epollConn) settle() {
 	if c.out.sendable() > 0 {
 		interest |= unix.EPOLLOUT
 	}
+	if interest == 0 {
+		// A hang-up is reported whatever the interest, and would be in every round while the disk is waited for.
+		interest = unix.EPOLLET
+	}
 	if interest != c.interest {
 		c.interest = interest
 		if c.fault = c.loop.poller.modify(c.fd, interest); c.fault != nil {

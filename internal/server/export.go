@@ -30,7 +30,7 @@ func (d *disk) Export(c *engine.Client, done func(error)) {
 
 func (d *disk) beginExport(now engine.Instant) {
 	s, x, cfg := d.srv, d.saver.exports[0], d.srv.cfg
-	d.saver.exports = d.saver.exports[1:]
+	d.saver.exports, d.saver.exportedLast = d.saver.exports[1:], true
 	spool, rdb := &scratchFile{dir: cfg.Dir}, &scratchFile{dir: cfg.Dir}
 	w := snapshot.NewWriter(spool, snapshot.Header{Time: time.UnixMicro(now.Wall)})
 

@@ -12,16 +12,13 @@ import (
 // host is the server as the engine sees it. Its methods are called under the lock.
 type host struct{ *Server }
 
-func (h host) Shutdown(save bool) {
-	h.noSave = !save
-	h.stop()
-}
+func (h host) Shutdown(save bool) { h.stop(save) }
 
 // ConfigChanged has little to pass on: most settings are read where they are used.
 func (h host) ConfigChanged() {
 	h.logLevel.Set(h.cfg.LogLevel)
 	if h.cfg.AppendOnly {
-		h.disk.syncer.request(true) // it may be resting for an interval that no longer holds
+		h.disk.followPolicy()
 	}
 }
 

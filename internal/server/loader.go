@@ -52,7 +52,7 @@ func (d *disk) load() <-chan struct{} {
 			if !errors.Is(err, errStopping{}) {
 				s.failure = fmt.Errorf("cannot load %s: %w", cfg.Dir, err)
 			}
-			s.stop()
+			s.stop(false)
 			return
 		}
 		d.loader.running = false

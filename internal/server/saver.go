@@ -23,7 +23,9 @@ type saver struct {
 	requests []func(error) // wait for the next snapshot
 	exports  []export
 	saving   bool
-	ended    chan struct{} // non-nil while a snapshot or an export reads the keyspace
+	// exportedLast gives a snapshot the next turn.
+	exportedLast bool
+	ended        chan struct{} // non-nil while a snapshot or an export reads the keyspace
 
 	savedChanges     int64 // the engine's count when the latest snapshot began
 	savedAt, retryAt int64 // monotonic
@@ -37,7 +39,7 @@ func (v *saver) reset(now engine.Instant) {
 func (v *saver) noteLoaded(loaded store.Loaded, changes int64) {
 	// Replayed records are changes that no snapshot has yet.
 	v.savedChanges, v.facts.SnapshotBytes = changes-loaded.Records, loaded.SnapshotBytes
-	if loaded.SnapshotBytes > 0 {
+	if loaded.SnapshotBytes > 0 && v.facts.Saves == 0 { // or a reload would set it back to when that snapshot began
 		v.facts.LastSave = loaded.SnapshotTime.Unix()
 	}
 }
@@ -77,17 +79,19 @@ func (d *disk) nextSave() int64 {
 func (d *disk) saveIfDue(now engine.Instant) {
 	switch v := &d.saver; {
 	case v.ended != nil || d.loader.running:
-	case len(v.exports) > 0:
+	case len(v.exports) > 0 && !v.exportedLast:
 		d.beginExport(now)
 	case len(v.requests) > 0 || d.nextSave() <= now.Mono:
 		d.beginSave(now)
+	case len(v.exports) > 0:
+		d.beginExport(now)
 	}
 }
 
 func (d *disk) beginSave(began engine.Instant) {
 	s, v := d.srv, &d.saver
 	requests, changes := v.requests, s.engine.Changes()
-	v.requests, v.saving = nil, true
+	v.requests, v.saving, v.exportedLast = nil, true, false
 	w := d.store.BeginSnapshot(time.UnixMicro(began.Wall))
 	var size int64
 	d.pump(w.Write, func(err error) error {

@@ -74,7 +74,7 @@ type Server struct {
 	scout    resp.Parser // looks ahead in pipelines
 	received int64       // bytes, from all clients
 	stopping bool        // no further command or timer runs
-	noSave   bool        // and no last snapshot is taken
+	lastSave bool        // but a last snapshot is taken
 	failure  error       // why it is stopping by itself
 
 	quit     chan struct{} // closed when stopping is set
@@ -152,16 +152,16 @@ func (s *Server) Done() <-chan struct{} { return s.done }
 // Close stops the server, and waits for the replies under way for at most shutdown-timeout.
 func (s *Server) Close() error {
 	s.mu.Lock()
-	s.stop()
+	s.stop(len(s.cfg.Save) > 0)
 	s.mu.Unlock()
 	<-s.done
 	return s.closeErr
 }
 
-// stop begins the shutdown. The lock is held.
-func (s *Server) stop() {
+// stop begins the shutdown, and the first call decides whether it saves. The lock is held.
+func (s *Server) stop(save bool) {
 	if !s.stopping {
-		s.stopping = true
+		s.stopping, s.lastSave = true, save
 		close(s.quit)
 	}
 }
@@ -174,9 +174,8 @@ func (s *Server) supervise(drv driver, unwatch func()) {
 	// No command runs any more, so the configuration is constant.
 	s.mu.Lock()
 	s.disk.append()
-	save := !s.noSave && len(s.cfg.Save) > 0
 	s.mu.Unlock()
-	err := errors.Join(s.removeUnixSocket(), s.disk.close(save))
+	err := errors.Join(s.removeUnixSocket(), s.disk.close(s.lastSave))
 	drv.drain(time.Now().Add(s.cfg.ShutdownTimeout))
 	s.closeErr = errors.Join(s.failure, err)
 	s.loggers.Wait()

@@ -1,0 +1,138 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/effect"
+	"github.com/zdelay/zdelay/internal/keyspace"
+)
+
+// A fickleStorage refuses a number of reservations, and grants all others.
+type fickleStorage struct {
+	noStorage
+	refusals int
+}
+
+func (s *fickleStorage) Reserve(n int) (int, error) {
+	if s.refusals > 0 {
+		s.refusals--
+		return 0, errors.New("no space")
+	}
+	return n, nil
+}
+
+func newLoggingRig(t *testing.T, storage Storage) *rig {
+	cfg := config.Default()
+	return &rig{New(&cfg, idleHost{}, storage, Instant{Wall: startMillis * 1000}), t}
+}
+
+// commandShapes has K for a key, M for a member or id, S for a score, N for a small number, T for milliseconds, D for
+// a database, and H for the key, id and token of a lease.
+const commandShapes = `set K M|set K N px T|set K M keepttl|setnx K M|psetex K T M|getset K M|mset K M K N|msetnx K M K M|
+getdel K|getex K px T|getex K persist|append K M|setrange K N M|incr K|decrby K N|incrbyfloat K 0.5|get K|
+del K|unlink K|rename K K|renamenx K K|copy K K replace|copy K K db D|move K D|pexpire K T|pexpire K -1|persist K|
+select D|swapdb D D|randomkey|dbsize|watch K|multi|exec|exec|config set zset-max-listpack-entries N|
+zadd K S M|zadd K S M S M S M S M|zadd K xx S M S M S M|zadd K gt S M|zincrby K S M|zrem K M M|zpopmin K|zpopmax K N|
+zmpop 2 K K min|zremrangebyrank K N N|zremrangebyscore K S S|zremrangebylex K - [M|zrangestore K K 0 N|
+zunionstore K 2 K K weights S 1|zinterstore K 2 K K|zdiffstore K 2 K K|zpopdue K|zpopbyscore K S S|zremifscore K M S|
+dq.add K M M|dq.add K M M attempts 1|dq.add K M M dedup T|dq.add K M M replace|dq.take 1 K lease T|
+dq.take 2 K K count 2 lease T|dq.ack H|dq.extend H T|dq.fail H delay T|dq.fail H reason M final|dq.release H|
+dq.reschedule K M delay T|dq.cancel K M|dq.get K M|dq.list K leased|dq.stats K`
+
+func TestRandomCommandsReplayToTheSameState(t *testing.T) {
+	shapes, blank := strings.Split(commandShapes, "|"), regexp.MustCompile(`[A-Z]`)
+	for seed := range uint64(12) {
+		rng, storage := rand.New(rand.NewPCG(seed, 1)), new(fickleStorage)
+		r, cfg := newLoggingRig(t, storage), config.Default()
+		p, replayed := r.connect(), keyspace.NewDetached(&cfg)
+		pick := func(from ...string) string { return from[rng.IntN(len(from))] }
+		fill := func(letter string) string {
+			return map[string]string{
+				"K": pick("a", "b", "c", "d"), "M": pick("w", "x", "y", "z"), "S": pick("-0", "0", "1", "-2.5", "inf"),
+				"N": pick("0", "1", "2", "3"), "T": pick("1", "5", "40"), "D": pick("0", "1"),
+			}[letter]
+		}
+		for step := range 1500 {
+			line := strings.Replace(pick(shapes...), "H", pick(leases(p.db)...), 1)
+			if step%500 == 499 {
+				line = pick("flushdb", "flushall")
+			}
+			line = blank.ReplaceAllStringFunc(line, fill)
+			if r.move(time.Duration(rng.IntN(2))*time.Millisecond, 0); rng.IntN(20) == 0 {
+				r.RunTimers()
+			}
+			if rng.IntN(10) == 0 {
+				storage.refusals = rng.IntN(3)
+			}
+			p.do(line)
+			if err := replayed.Apply(r.TakeEffects(nil)); err != nil {
+				t.Fatalf("seed %d, step %d, %s: %v", seed, step, line, err)
+			}
+			if got, want := describe(t, replayed), describe(t, r.keys); got != want {
+				t.Fatalf("seed %d, step %d, %s: replayed\n%s\nbut live\n%s", seed, step, line, got, want)
+			}
+		}
+	}
+}
+
+// leases lists a lease that does not exist, and all that do.
+func leases(db *keyspace.DB) []string {
+	held := []string{"a w 0"}
+	for _, key := range slices.Sorted(db.Keys()) {
+		q, _ := db.Queue([]byte(key))
+		for job := range q.All() {
+			held = append(held, fmt.Sprint(key, " ", job.ID, " ", string(job.Token.Append(nil))))
+		}
+	}
+	return held
+}
+
+// describe spells a keyspace out from a copy, in which looking expires nothing.
+func describe(t *testing.T, ks *keyspace.Keyspace) string {
+	t.Helper()
+	cfg := config.Default()
+	cfg.Databases = 2
+	var lines []string
+	still := keyspace.NewDetached(&cfg)
+	err := ks.WriteSnapshot(func(block []byte) error {
+		return still.ApplyBlock(block, func(db *keyspace.DB, key []byte) {
+			d, _ := db.Describe(key)
+			name := fmt.Sprintf("%d %s ", db.Index(), key)
+			text, _ := db.String(key)
+			lines = append(lines, fmt.Sprintf("%s%s %d %q", name, d.Encoding, d.Expiry, text.Bytes()))
+			set, _ := db.SortedSet(key)
+			for member, score := range set.Ascend(0, set.Len()) {
+				lines = append(lines, fmt.Sprintf("%s%s %v", name, member, score))
+			}
+			queue, _ := db.Queue(key)
+			for job := range queue.All() {
+				lines = append(lines, fmt.Sprintf("%s%q", name, effect.AppendJob(nil, job)))
+			}
+		})
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+func TestWriteThatFindsSpaceAgainReplacesAnExpiredKey(t *testing.T) {
+	storage := new(fickleStorage)
+	r := newLoggingRig(t, storage)
+	p := r.connect()
+	p.expect("set k old px 1", "+OK")
+	r.TakeEffects(nil)
+	r.move(time.Second, time.Second)
+	storage.refusals = 1
+	p.expect("zadd k 1 m", ":1")
+	p.expect("zcard k", ":1")
+}
