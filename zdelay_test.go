@@ -57,3 +57,21 @@ func TestLoggerObeysLogLevel(t *testing.T) {
 		}
 	}
 }
+
+func TestEmbeddedServerWithAFolderSurvivesARestart(t *testing.T) {
+	dir := t.TempDir()
+	for want := 1.0; want <= 3; want++ {
+		srv, err := zdelay.Start(zdelay.WithSetting("dir", dir))
+		if err != nil {
+			t.Fatal(err)
+		}
+		client := redis.NewClient(&redis.Options{Addr: srv.Addr(), MaxRetries: -1})
+		if got, err := client.ZIncrBy(t.Context(), "starts", 1, "count").Result(); got != want {
+			t.Errorf("got %v (%v), want %v", got, err, want)
+		}
+		client.Close()
+		if err := srv.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
+}

@@ -58,3 +58,20 @@ func ExampleList_Seek() {
 	// bee 10
 	// cat 20
 }
+
+// A snapshot shows the list as it was, whatever happens between its steps.
+func ExampleList_Snapshot() {
+	list := skiplist.New(nil)
+	list.Insert(1, []byte("first"))
+	list.Insert(2, []byte("second"))
+
+	snapshot := list.Snapshot(func(member []byte, score float64) { fmt.Printf("%v %s\n", score, member) })
+	list.DeleteRange(0, 1)
+	list.Insert(3, []byte("too late"))
+	for more := true; more; {
+		more = snapshot.Step()
+	}
+	// Output:
+	// 1 first
+	// 2 second
+}
