@@ -141,7 +141,10 @@ func (e *Engine) Changes() int64 { return e.keys.Changes }
 
 // BeginSnapshot begins a snapshot of the present state. The caller steps it under
 // its lock, and calls ResumeWriters after each step and at the end.
-func (e *Engine) BeginSnapshot() *keyspace.Snapshot { return e.keys.Snapshot() }
+func (e *Engine) BeginSnapshot() *keyspace.Snapshot {
+	e.room = 0 // the log starts a new segment
+	return e.keys.Snapshot()
+}
 
 // mustWaitForDisk holds a writer back while a snapshot's backlog is full.
 func (e *Engine) mustWaitForDisk(c *Client, spec *command.Spec) bool {
