@@ -21,7 +21,6 @@ const (
 type snapshotRun struct {
 	bed          *testbed
 	server       *server
-	loadedBytes  int64 // resident before the first snapshot
 	load         exchange
 	pings, zadds holdupTable
 	rates, costs *table
@@ -50,9 +49,6 @@ func runSnapshot(ctx context.Context, b *testbed) ([]*table, error) {
 		rates:  b.newTable(fmt.Sprintf("The steady load, which aims at %d ZADDs a second", b.writes), reading, 0),
 		costs:  b.newTable("Time and resident memory for a snapshot of "+set, reading, 1),
 	}
-	if r.loadedBytes, err = residentBytes(s.pid); err != nil {
-		return nil, s.failed("loading", err)
-	}
 	if err := r.measure(ctx); err != nil {
 		return nil, err
 	}
@@ -67,8 +63,10 @@ func (r snapshotRun) measure(ctx context.Context) error {
 		measure func() error
 	}{
 		{noiseFloorRow, func() error { return r.watch(ctx, noiseFloorRow, wait) }},
-		{writesRow, func() error { return r.watchUnderWrites(ctx, writesRow, wait) }},
-		{snapshotRow, func() error { return r.watchSnapshot(ctx) }},
+		{writesRow, func() error { return r.watchMemory(ctx, writesRow, wait) }},
+		{snapshotRow, func() error {
+			return r.watchMemory(ctx, snapshotRow, func() error { return takeSnapshot(ctx, r.server) })
+		}},
 	}
 	for round := range r.bed.rounds {
 		for _, step := range inTurn(steps, round) {
@@ -108,12 +106,17 @@ func (r snapshotRun) watchUnderWrites(ctx context.Context, row string, event fun
 	})
 }
 
-func (r snapshotRun) watchSnapshot(ctx context.Context) error {
+// watchMemory is watchUnderWrites that also records how far resident memory rises.
+func (r snapshotRun) watchMemory(ctx context.Context, row string, event func() error) error {
+	before, err := residentBytes(r.server.pid)
+	if err != nil {
+		return err
+	}
 	var took time.Duration
 	peak, err := peakResidentBytes(r.server.pid, func() error {
-		return r.watchUnderWrites(ctx, snapshotRow, func() error {
+		return r.watchUnderWrites(ctx, row, func() error {
 			start := time.Now()
-			err := takeSnapshot(ctx, r.server)
+			err := event()
 			took = time.Since(start)
 			return err
 		})
@@ -121,10 +124,10 @@ func (r snapshotRun) watchSnapshot(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.costs.add(snapshotRow, "seconds", took.Seconds())
-	r.costs.add(snapshotRow, "after the load, MiB", mebibytes(r.loadedBytes))
-	r.costs.add(snapshotRow, "peak, MiB", mebibytes(peak))
-	r.costs.add(snapshotRow, "growth, %", 100*float64(peak-r.loadedBytes)/float64(r.loadedBytes))
+	r.costs.add(row, "seconds", took.Seconds())
+	r.costs.add(row, "before, MiB", mebibytes(before))
+	r.costs.add(row, "peak, MiB", mebibytes(peak))
+	r.costs.add(row, "growth, %", 100*float64(peak-before)/float64(before))
 	return nil
 }
 

@@ -46,6 +46,15 @@ func (r *Reader) Next() (Op, bool) {
 	return Op(r.take(1)[0]), true
 }
 
+// Repeats starts the next effect if it is op, and reports whether it was.
+func (r *Reader) Repeats(op Op) bool {
+	if len(r.rest) == 0 || Op(r.rest[0]) != op {
+		return false
+	}
+	r.rest = r.rest[1:]
+	return true
+}
+
 // Uint reads an operand.
 func (r *Reader) Uint() uint64 {
 	n, size := binary.Uvarint(r.rest)

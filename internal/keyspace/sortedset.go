@@ -36,9 +36,7 @@ func (r *replay) applyToSortedSet(op effect.Op) {
 	r.Require(err == nil)
 	switch op {
 	case effect.SetScore:
-		if score, member := r.Float(), r.Bytes(); r.fits(true) {
-			z.Add(member, score, 0)
-		}
+		r.applyScores(&z)
 	case effect.RemoveMember:
 		if member := r.Bytes(); r.fits(true) {
 			r.Require(z.Remove(member))
@@ -53,6 +51,28 @@ func (r *replay) applyToSortedSet(op effect.Op) {
 				r.db.put(r.key, z.value, NoExpiry) // its members follow
 			}
 		}
+	}
+}
+
+// applyScores takes several SetScore effects together, to overlap their cache misses.
+func (r *replay) applyScores(z *SortedSet) {
+	var batch [32]zset.Hint
+	hints := batch[:0]
+	for len(hints) == 0 || len(hints) < len(batch) && r.Repeats(effect.SetScore) {
+		h := zset.Hint{Score: r.Float(), Member: r.Bytes()}
+		if len(hints) > 0 && h.Score < hints[len(hints)-1].Score {
+			h.Use = zset.UseSet // a snapshot's scores ascend, and their place is in cache already
+		}
+		hints = append(hints, h)
+	}
+	if !r.fits(true) {
+		return
+	}
+	if len(hints) > 1 {
+		z.value.Prefetch(hints)
+	}
+	for _, h := range hints {
+		z.Add(h.Member, h.Score, 0)
 	}
 }
 

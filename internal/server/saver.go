@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"time"
 
 	"github.com/zdelay/zdelay/internal/command"
@@ -135,15 +134,21 @@ func (d *disk) pump(write func([]byte) error, finish func(error) error, done fun
 	d.tasks.Go(func() {
 		defer close(ended)
 		var (
-			block []byte
-			last  bool
-			err   error
+			written = s.written.Load()
+			block   []byte
+			last    bool
+			err     error
 		)
 		for !last && err == nil {
+			began := time.Now()
 			if block, last, err = d.step(snapshot, era, block); err == nil && len(block) > 0 {
 				err = write(block)
 			}
-			runtime.Gosched()
+			if s.written.Load() != written {
+				// Clients are being served. Left to compete for the lock, and perhaps for the core, this goroutine
+				// would win too often.
+				time.Sleep(min(time.Since(began), time.Millisecond))
+			}
 		}
 		s.mu.Lock()
 		snapshot.Stop()
