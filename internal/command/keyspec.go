@@ -16,9 +16,10 @@ const (
 	KeyInsert
 	KeyDelete
 	KeyVariable // the arguments decide: see KeySpec.Narrow
+	NotKey      // a channel, which proxies route as they do a key
 )
 
-const keyUseNames = "RO RW OW RM access update insert delete variable_flags"
+const keyUseNames = "RO RW OW RM access update insert delete variable_flags not_key"
 
 // The usual combinations.
 const (

@@ -79,8 +79,12 @@ const (
 	MovableKeys // set by the table
 	AllowBusy
 
-	// Immediate commands run at once inside MULTI. COMMAND does not show it.
-	Immediate
+	// COMMAND does not show the rest.
+
+	Immediate    // it runs at once inside MULTI
+	RunsScript   // it may run for any length of time
+	Publishes    // it changes no key, but is no read either
+	ForListeners // a RESP2 subscriber may run it
 )
 
 const flagNames = "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor " +

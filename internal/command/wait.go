@@ -14,6 +14,8 @@ type Wait struct {
 	Keys    [][]byte // nil if the command did not wait
 	For     Condition
 	Timeout int64 // microseconds; 0 waits for ever
+	// Retry is the words to run again, if not the command's own.
+	Retry [][]byte
 	// GiveUp writes the reply for when the time runs out.
 	GiveUp func(*resp.Writer)
 }
@@ -27,6 +29,7 @@ const (
 	dueInSeconds
 	dueInMillis
 	hasDueJob
+	isStream
 )
 
 // The times at which a condition holds, other than a Unix millisecond.
@@ -36,7 +39,13 @@ const (
 )
 
 // Timed reports whether time alone can meet the condition.
-func (cond Condition) Timed() bool { return cond != hasMembers }
+func (cond Condition) Timed() bool {
+	return cond == dueInSeconds || cond == dueInMillis || cond == hasDueJob
+}
+
+// Shared reports whether the waiters take nothing from each other. Each then
+// judges for itself whether a change has brought what it waits for.
+func (cond Condition) Shared() bool { return cond == isStream }
 
 // ReadyAt returns the Unix millisecond from which key meets the condition, if
 // nothing changes it.

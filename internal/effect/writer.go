@@ -28,6 +28,28 @@ func (w *Writer) Take(spare []byte) []byte {
 	return run
 }
 
+// Mark returns a place at which the run can be cut.
+func (w *Writer) Mark() int {
+	if w != nil {
+		w.keyEnd = 0
+	}
+	return w.Len()
+}
+
+// TakeUpTo is like Take, but keeps the effects from a mark on.
+func (w *Writer) TakeUpTo(mark int, spare []byte) []byte {
+	run := w.buf
+	*w = Writer{buf: append(spare[:0], run[mark:]...)}
+	return run[:mark]
+}
+
+// Truncate drops the effects from a mark on.
+func (w *Writer) Truncate(mark int) {
+	if w != nil {
+		*w = Writer{buf: w.buf[:mark]}
+	}
+}
+
 // Op starts an effect.
 func (w *Writer) Op(op Op) *Writer {
 	if w != nil {

@@ -5,6 +5,9 @@ import "github.com/zdelay/zdelay/internal/command"
 // block suspends a client whose command has just left a wait.
 func (e *Engine) block(c *Client, spec *command.Spec, args [][]byte) {
 	wait := &e.call.Wait
+	if wait.Retry != nil {
+		args = wait.Retry
+	}
 	e.waits.enter(&waiter{client: c, spec: spec, args: cloneArgs(args), giveUp: wait.GiveUp}, wait, e.now.Mono)
 	c.state = Blocked
 }
@@ -27,25 +30,50 @@ func (e *Engine) serveWaiters() {
 // them, and sets its timer for the rest.
 func (e *Engine) serveKey(k *awaitedKey) {
 	now := e.keys.Now()
+	defer e.serveReaders(k)
 	for {
 		w, due := k.next(now)
 		if w == nil {
 			e.waits.setDue(k, due)
 			return
 		}
-		w = w.yield(now)
-		start := e.beginReply(w.client)
-		if err := e.admitToData(w.client, w.spec, w.args); err != nil {
-			e.replyError(w.client, err.Error())
-		} else if e.run(w.client, w.spec, w.args, false) {
+		if !e.retry(w.yield(now)) {
 			// It got nothing after all. It keeps its place, and the other
 			// clients get a turn before it tries again.
 			_, due = k.next(now)
 			e.waits.setDue(k, due)
 			return
 		}
-		e.unblock(w, start)
 	}
+}
+
+// serveReaders gives every waiter for a shared condition a look at k.
+func (e *Engine) serveReaders(k *awaitedKey) {
+	var readers []*waiter
+	for _, l := range k.lines {
+		if l.condition.Shared() && l.condition.ReadyAt(k.db, k.key) == command.Already {
+			for at := l.waiters.Front(); at != nil; at = at.Next() {
+				readers = append(readers, at.Value.(*waiter))
+			}
+		}
+	}
+	for _, w := range readers {
+		if w.client.waiter == w { // it may have named the key twice
+			e.retry(w)
+		}
+	}
+}
+
+// retry runs a waiter's command again, and reports whether that ended its wait.
+func (e *Engine) retry(w *waiter) bool {
+	start := e.beginReply(w.client)
+	if err := e.admitToData(w.client, w.spec, w.args); err != nil {
+		e.replyError(w.client, err.Error())
+	} else if e.run(w.client, w.spec, w.args, false) {
+		return false
+	}
+	e.unblock(w, start)
+	return true
 }
 
 // timeOut is called by the wheel, which has already forgotten the timer.

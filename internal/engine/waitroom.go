@@ -168,6 +168,9 @@ func (r *waitRoom) setDue(k *awaitedKey, due int64) {
 func (k *awaitedKey) next(now int64) (first *waiter, due int64) {
 	due = command.Never
 	for _, l := range k.lines {
+		if l.condition.Shared() {
+			continue
+		}
 		at := l.condition.ReadyAt(k.db, k.key)
 		due = min(due, at)
 		if w := l.waiters.Front().Value.(*waiter); at <= now && (first == nil || w.arrival < first.arrival) {
