@@ -43,6 +43,8 @@ type KeySpec struct {
 	Last    int
 	Step    int
 	Counted bool // the word at Index gives the number of keys that follow it
+	// Optional lets the count be 0.
+	Optional bool
 	// Narrow gives the use for a particular command, where Use has KeyVariable.
 	Narrow func(args [][]byte) KeyUse
 }
@@ -63,7 +65,7 @@ func (k *KeySpec) bounds(args [][]byte) (first, last int, ok bool) {
 	switch {
 	case k.Counted:
 		count, valid := number.ParseInt(args[k.Index])
-		if !valid || count < 1 || count >= int64(len(args)) {
+		if !valid || count < 0 || count == 0 && !k.Optional || count >= int64(len(args)) {
 			return 0, 0, false
 		}
 		first, last = k.Index+1, k.Index+int(count)
