@@ -97,7 +97,7 @@ func payloadError(err error) error {
 	switch {
 	case errors.Is(err, rdb.ErrFooter):
 		return Error("ERR DUMP payload version or checksum are wrong")
-	case errors.As(err, new(transfer.UnsupportedError)):
+	case errors.As(err, new(transfer.UnsupportedError)), errors.Is(err, rdb.ErrFieldExpiry):
 		return Errorf("ERR Bad data format: %v", err)
 	}
 	return Error("ERR Bad data format")

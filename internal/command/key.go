@@ -220,7 +220,7 @@ func scanKeys(c *Call) error {
 	if err != nil {
 		return err
 	}
-	s, err := parseScan(c.Args[2:], true)
+	s, err := parseScan(c.Args[2:], ofKeys)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ type scan struct {
 	count    int
 	pattern  *glob.Pattern // nil matches all
 	typeName []byte        // nil matches all
+	noValues bool
 
 	found   resp.Writer
 	entries int
@@ -37,10 +38,22 @@ func parseCursor(arg []byte) (uint64, error) {
 	return cursor, nil
 }
 
-func parseScan(args [][]byte, ofKeys bool) (scan, error) {
+// A scanSubject is what a scan walks, which decides the options that it takes.
+type scanSubject uint8
+
+const (
+	ofKeys scanSubject = iota
+	ofMembers
+	ofFields
+)
+
+func parseScan(args [][]byte, subject scanSubject) (scan, error) {
 	s := scan{count: 10}
-	for ; len(args) > 0; args = args[2:] {
+	for len(args) > 0 {
 		switch option := args[0]; {
+		case Is(option, "novalues") && subject == ofFields:
+			s.noValues, args = true, args[1:]
+			continue
 		case Is(option, "novalues"):
 			return s, Error("ERR NOVALUES option can only be used in HSCAN")
 		case len(args) < 2:
@@ -59,11 +72,12 @@ func parseScan(args [][]byte, ofKeys bool) (scan, error) {
 			if s.pattern, err = ParsePattern(args[1]); err != nil {
 				return s, err
 			}
-		case Is(option, "type") && ofKeys:
+		case Is(option, "type") && subject == ofKeys:
 			s.typeName = args[1]
 		default:
 			return s, ErrSyntax
 		}
+		args = args[2:]
 	}
 	return s, nil
 }

@@ -20,7 +20,7 @@ const (
 
 // A source is one input of a set operation.
 type source struct {
-	set    keyspace.SortedSet
+	set    keyspace.Scored
 	weight float64
 }
 
@@ -87,7 +87,9 @@ func (comb *combination) compute(op setOperation) (result scoredMembers) {
 			result = append(result, scoredMember{member, score})
 		}
 	case difference:
-		return comb.difference()
+		if result = comb.difference(); comb.sources[0].set.Sorted() {
+			return result
+		}
 	}
 	slices.SortFunc(result, func(a, b scoredMember) int {
 		if a.score != b.score {
@@ -124,7 +126,7 @@ func (comb *combination) union() *tally {
 	t := &tally{members: make(scoredMembers, 0, comb.sources[len(comb.sources)-1].set.Len())}
 	for i := range comb.sources {
 		s := &comb.sources[i]
-		for member, score := range s.set.Ascend(0, s.set.Len()) {
+		for member, score := range s.set.All {
 			score = zeroIfNaN(comb.aggregate.weigh(s, score))
 			hash := t.index.Hash(member)
 			if m := t.find(hash, member); m != nil {
@@ -143,7 +145,7 @@ func (comb *combination) common(yield func([]byte, float64) bool) {
 	comb.smallestFirst()
 	first, others := &comb.sources[0], comb.sources[1:]
 members:
-	for member, score := range first.set.Ascend(0, first.set.Len()) {
+	for member, score := range first.set.All {
 		total := zeroIfNaN(comb.aggregate.weigh(first, score))
 		for i := range others {
 			score, ok := others[i].set.Score(member)
@@ -175,7 +177,7 @@ func (comb *combination) difference() (result scoredMembers) {
 		merged := (&combination{sources: others}).union()
 		excluded = func(member []byte) bool { return merged.find(merged.index.Hash(member), member) != nil }
 	}
-	for member, score := range first.Ascend(0, first.Len()) {
+	for member, score := range first.All {
 		if !excluded(member) {
 			result = append(result, scoredMember{member, score})
 		}

@@ -34,7 +34,7 @@ func parseCombination(c *Call, args [][]byte, allowed combineOptions) (*combinat
 	}
 	comb := &combination{sources: make([]source, count)}
 	for i, key := range args[1 : 1+count] {
-		if comb.sources[i].set, err = c.DB.SortedSet(key); err != nil {
+		if comb.sources[i].set, err = c.DB.Scored(key); err != nil {
 			return nil, err
 		}
 		comb.sources[i].weight = 1

@@ -227,7 +227,7 @@ func zscan(c *Call) error {
 	}
 	var s scan
 	if z.Exists() { // Redis looks at the options only then
-		if s, err = parseScan(c.Args[3:], false); err != nil {
+		if s, err = parseScan(c.Args[3:], ofMembers); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,7 @@ func stringFamily() Family {
 			Syntax:  "key [" + expirySyntax + " | PERSIST]",
 			Summary: "Gives a string and changes its expiry.",
 		}, {
-			Name: "set", Arity: -3, Flags: Write | DenyOOM, Run: set,
+			Name: "set", Arity: -3, Flags: Write | DenyOOM, Run: setString,
 			Keys:    []KeySpec{{Use: exchanges | KeyVariable, Index: 1, Step: 1, Narrow: useOfSet}},
 			Syntax:  "key value [NX | XX] [GET] [" + expirySyntax + " | KEEPTTL]",
 			Summary: "Stores a string, whatever the key held before.",
@@ -200,9 +200,11 @@ func appendString(c *Call) error {
 	return patch(c, &s, int64(len(s.Bytes())), c.Args[2])
 }
 
+const errStringTooLong Error = "ERR string exceeds maximum allowed size (proto-max-bulk-len)"
+
 func patch(c *Call, s *keyspace.String, offset int64, data []byte) error {
 	if offset > int64(c.Config.ProtoMaxBulkLen-len(data)) {
-		return Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+		return errStringTooLong
 	}
 	s.Patch(int(offset), data)
 	return c.Int(len(s.Bytes()))

@@ -68,7 +68,7 @@ func useOfSet(args [][]byte) KeyUse {
 	return overwrites
 }
 
-func set(c *Call) error {
+func setString(c *Call) error {
 	key := c.Args[1]
 	o, err := parseSetOptions(c.Args[3:], "nx", "xx", "get", "ex", "px", "exat", "pxat", "keepttl")
 	if err != nil {

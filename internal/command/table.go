@@ -19,7 +19,7 @@ func NewTable(more ...Family) *Table {
 	t := &Table{byName: make(map[string]*Spec)}
 	families := []Family{
 		sortedSetFamily(), deadlineFamily(), standingFamily(), queueFamily(), keyFamily(), stringFamily(), databaseFamily(),
-		dumpFamily(),
+		dumpFamily(), streamFamily(), hashFamily(), setFamily(), listFamily(), bitfieldFamily(),
 	}
 	for _, family := range append(append(families, more...), t.introspectionFamily()) {
 		for i := range family.Commands {
@@ -35,7 +35,7 @@ func (t *Table) add(s *Spec, family Family) {
 	s.ID, s.Group = len(t.all), family.Group
 	t.all = append(t.all, s)
 	t.byName[s.Name] = s
-	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.Counted }) {
+	if slices.ContainsFunc(s.Keys, func(k KeySpec) bool { return k.movable() }) {
 		s.Flags |= MovableKeys
 	}
 	if s.Run != nil {
@@ -99,6 +99,9 @@ func (s *Spec) subcommand(name []byte) *Spec {
 
 func unknownCommand(args [][]byte) error {
 	text := fmt.Sprintf("ERR unknown command '%s'", Quoted(args[0], quotedLimit))
+	if needsConsumerGroups(args) {
+		return Error(text + ": consumer groups are not supported")
+	}
 	if len(args) == 1 {
 		return Error(text)
 	}

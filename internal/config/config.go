@@ -32,11 +32,19 @@ type Config struct {
 
 	ZSetMaxListpackEntries int
 	ZSetMaxListpackValue   int
+	ListMaxListpackSize    int
+
+	StreamNodeMaxEntries int
+	StreamNodeMaxBytes   int
 
 	ProtoMaxBulkLen        int
 	ClientQueryBufferLimit int
 	OutputLimits           OutputLimits
+	BusyReplyThreshold     int // milliseconds
+	TrackingTableMaxKeys   int
 
+	Hashes
+	Sets
 	Persistence
 }
 

@@ -24,7 +24,10 @@ func TestDefault(t *testing.T) {
 	want := Config{
 		Port: 6379, Bind: []string{"127.0.0.1"}, IODriver: defaultDriver(runtime.GOOS),
 		Databases: 16, LogLevel: slog.LevelInfo, ShutdownTimeout: 10 * time.Second,
-		ZSetMaxListpackEntries: 128, ZSetMaxListpackValue: 64,
+		ZSetMaxListpackEntries: 128, ZSetMaxListpackValue: 64, ListMaxListpackSize: -2,
+		StreamNodeMaxEntries: 100, StreamNodeMaxBytes: 4096,
+		Hashes:          Hashes{HashMaxListpackEntries: 512, HashMaxListpackValue: 64},
+		Sets:            Sets{SetMaxIntsetEntries: 512, SetMaxListpackEntries: 128, SetMaxListpackValue: 64},
 		ProtoMaxBulkLen: 512 << 20, ClientQueryBufferLimit: 1 << 30,
 		OutputLimits: OutputLimits{
 			Normal:  OutputLimit{Hard: 1 << 30},

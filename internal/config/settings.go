@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -76,6 +77,19 @@ func (c *Config) settings() table {
 		help:  "Longest member of a sorted set in the compact encoding, in bytes.",
 		value: size{&c.ZSetMaxListpackValue, 0, math.MaxInt},
 	}, {
+		name: "list-max-listpack-size", aliases: []string{"list-max-ziplist-size"},
+		initial: "-2", mutable: true,
+		help:  "Most elements in each block of a list, or -1 to -5 for blocks of 4, 8, 16, 32 or 64 KiB.",
+		value: integer{&c.ListMaxListpackSize, math.MinInt32, math.MaxInt32},
+	}, {
+		name: "stream-node-max-entries", initial: "100", mutable: true,
+		help:  "Most entries in a node of a stream, or 0 for no limit. A trim with ~ removes whole nodes.",
+		value: integer{&c.StreamNodeMaxEntries, 0, math.MaxInt},
+	}, {
+		name: "stream-node-max-bytes", initial: "4096", mutable: true,
+		help:  "Size in bytes at which a node of a stream is full, or 0 for no limit.",
+		value: size{&c.StreamNodeMaxBytes, 0, math.MaxInt},
+	}, {
 		name: "proto-max-bulk-len", initial: "512mb", mutable: true,
 		help:  "Longest argument of a command, from 1mb to 512mb.",
 		value: size{&c.ProtoMaxBulkLen, 1 << 20, 512 << 20},
@@ -84,11 +98,19 @@ func (c *Config) settings() table {
 		help:  "Most unexecuted input that a client may have before it is dropped.",
 		value: size{&c.ClientQueryBufferLimit, 1 << 20, math.MaxInt},
 	}, {
+		name: "busy-reply-threshold", aliases: []string{"lua-time-limit"}, initial: "5000", mutable: true,
+		help:  "Milliseconds that a script runs before other clients are told BUSY, or 0 for never.",
+		value: integer{&c.BusyReplyThreshold, 0, math.MaxInt},
+	}, {
+		name: "tracking-table-max-keys", initial: "1000000", mutable: true,
+		help:  "Most keys whose readers are remembered for CLIENT TRACKING, or 0 for no limit.",
+		value: integer{&c.TrackingTableMaxKeys, 0, math.MaxInt},
+	}, {
 		name: "client-output-buffer-limit", mutable: true, words: true,
 		initial: "normal 1gb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 		help:    "CLASS HARD SOFT SECONDS: drop a client whose unread replies pass HARD, or stay above SOFT for SECONDS. A size of 0 is no limit.",
 		value:   outputLimits{&c.OutputLimits},
-	}}, c.Persistence.settings()...)
+	}}, slices.Concat(c.Hashes.settings(), c.Sets.settings(), c.Persistence.settings())...)
 }
 
 func defaultDriver(goos string) string {

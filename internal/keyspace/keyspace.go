@@ -66,8 +66,12 @@ type Keyspace struct {
 	lastToken jobqueue.Token
 
 	// What missing keys read as. They never change.
-	noMembers sortedSetValue
-	noJobs    queueValue
+	noMembers  sortedSetValue
+	noElements listValue
+	noEntries  streamValue
+	noJobs     queueValue
+	noFields   hashValue
+	emptySet   setValue
 }
 
 // New returns an empty keyspace. It follows later changes to cfg.

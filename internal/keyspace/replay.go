@@ -133,8 +133,16 @@ func (r *replay) applyToKey(op effect.Op) {
 		r.applyToString(op)
 	case effect.SetScore, effect.RemoveMember, effect.RemoveRanks, effect.UnpackSet:
 		r.applyToSortedSet(op)
+	case effect.InsertElement, effect.ReplaceElement, effect.TrimList, effect.RemoveElements:
+		r.applyToList(op)
+	case effect.AddEntry, effect.DeleteEntry, effect.DeleteOldest, effect.AddStreamNode, effect.SetLastID:
+		r.applyToStream(op)
 	case effect.PutJob, effect.UpdateJob, effect.RemoveJob:
 		r.applyToQueue(op)
+	case effect.SetField, effect.RemoveField:
+		r.applyToHash(op)
+	case effect.AddToSet, effect.RemoveFromSet:
+		r.applyToSet(op)
 	default:
 		r.Require(false)
 	}

@@ -62,6 +62,13 @@ func (p *place) open(v value) (sizeBefore int) {
 // record starts an effect on the key in the journal.
 func (p *place) record(op effect.Op) *effect.Writer { return p.db.record(p.key, op) }
 
+// resized takes the place of commit where only the encoding of v may have changed.
+func (p *place) resized(v value, sizeBefore int) {
+	if p.Exists() {
+		p.db.payload += v.Size() - sizeBefore
+	}
+}
+
 // commit follows a change to v. The key appears with the value's first
 // element, and vanishes with its last.
 func (p *place) commit(v value, sizeBefore int) {

@@ -69,11 +69,12 @@ func kindOf(number byte, version int) string {
 		return "string"
 	case typeZSetText, typeZSet, typeZSetZiplist, typeZSetListpack:
 		return "zset"
-	case 1, 10, 14, 18:
+	case typeList, typeListZiplist, typeListZiplists, typeListNodes:
 		return "list"
-	case 2, 11, 20:
+	case typeSet, typeSetIntegers, typeSetListpack:
 		return "set"
-	case 4, 9, 13, 16, 22, 23, 24, 25:
+	case typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack,
+		typeHashEarlyExpiring, typeHashExpiring, typeHashEarlyTriples, typeHashTriples:
 		return "hash"
 	case 15, 19, 21, 26, 27:
 		return "stream"

@@ -25,6 +25,14 @@ func codecFor(kind string) (codec, error) {
 		return codec{loadString, saveString}, nil
 	case "zset":
 		return codec{loadSortedSet, saveSortedSet}, nil
+	case "list":
+		return codec{loadList, saveList}, nil
+	case "stream":
+		return codec{loadStream, saveStream}, nil
+	case "hash":
+		return codec{loadHash, saveHash}, nil
+	case "set":
+		return codec{loadSet, saveSet}, nil
 	case "dq":
 		return codec{loadQueue, saveQueue}, nil
 	}

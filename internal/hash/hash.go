@@ -1,0 +1,164 @@
+// Package hash is a map from fields to values. A small one is a listpack, in
+// order of insertion. One that outgrows its limits becomes a [Table] for good.
+//
+// Arguments are copied. Results alias the hash, and are good until it changes.
+package hash
+
+import (
+	"slices"
+
+	"github.com/zdelay/zdelay/listpack"
+)
+
+const (
+	hashBytes = 32
+
+	// MaxPackedBytes bounds a listpack whatever the limits say, as in Redis.
+	MaxPackedBytes = 1 << 30
+)
+
+// A Hash is a map from fields to values. The zero value is empty and packed.
+type Hash struct {
+	packed listpack.List // field, value, ...; all are strings, so reading formats nothing
+	table  *Table        // nil while the hash is packed
+}
+
+// Limits says how large a hash may grow and stay packed.
+type Limits struct {
+	Entries int // the most fields
+	Value   int // the longest field or value, in bytes
+}
+
+// Len returns the number of fields.
+func (h *Hash) Len() int {
+	if h.table != nil {
+		return h.table.Len()
+	}
+	return h.packed.Len() / 2
+}
+
+// Get returns the value of field.
+func (h *Hash) Get(field []byte) (value []byte, ok bool) {
+	if h.table != nil {
+		return h.table.Get(field)
+	}
+	pos, ok := h.find(field)
+	if ok {
+		_, value, _ = h.read(pos)
+	}
+	return value, ok
+}
+
+// Set gives field a value, and reports whether the field is new.
+func (h *Hash) Set(field, value []byte, limits Limits) (added bool) {
+	if max(len(field), len(value)) > limits.Value || len(field)+len(value) > MaxPackedBytes-len(h.packed) {
+		h.Unpack()
+	}
+	if h.table != nil {
+		return h.table.Set(field, value)
+	}
+	pos, found := h.find(field)
+	if found {
+		h.packed = h.packed.Replace(h.packed.Next(pos), listpack.String(value))
+	} else {
+		h.packed = h.packed.Append(listpack.String(field), listpack.String(value))
+	}
+	if h.Len() > limits.Entries {
+		h.Unpack()
+	}
+	return !found
+}
+
+// Remove deletes field, and reports whether it was there.
+func (h *Hash) Remove(field []byte) bool {
+	if h.table != nil {
+		return h.table.Remove(field)
+	}
+	pos, ok := h.find(field)
+	if ok {
+		h.packed = h.packed.Delete(pos, 2)
+	}
+	return ok
+}
+
+// At returns the field that All yields after index others.
+func (h *Hash) At(index int) (field, value []byte) {
+	if h.table != nil {
+		return h.table.At(index)
+	}
+	field, value, _ = h.read(h.packed.Seek(2 * index))
+	return field, value
+}
+
+// All yields every field and its value. The hash must not change meanwhile.
+func (h *Hash) All(yield func(field, value []byte) bool) {
+	if h.table != nil {
+		h.table.All(yield)
+		return
+	}
+	for pos := h.packed.First(); pos != h.packed.End(); {
+		field, value, next := h.read(pos)
+		if !yield(field, value) {
+			return
+		}
+		pos = next
+	}
+}
+
+// Scan is [Table.Scan]. A packed hash is visited whole.
+func (h *Hash) Scan(cursor uint64, count int, visit func(field, value []byte)) uint64 {
+	if h.table != nil {
+		return h.table.Scan(cursor, count, visit)
+	}
+	for field, value := range h.All {
+		visit(field, value)
+	}
+	return 0
+}
+
+// Snapshot is [Table.Snapshot]. A packed hash is visited at once, and the result is nil.
+func (h *Hash) Snapshot(visit func(field, value []byte)) *Snapshot {
+	if h.table != nil {
+		return h.table.Snapshot(visit)
+	}
+	h.Scan(0, 0, visit)
+	return nil
+}
+
+// Packed reports whether the hash is a listpack.
+func (h *Hash) Packed() bool { return h.table == nil }
+
+// Unpack turns a packed hash into a table.
+func (h *Hash) Unpack() {
+	if h.table == nil {
+		*h = Hash{table: NewTable(h.All)}
+	}
+}
+
+// Clone returns a copy of the hash, in the same encoding.
+func (h *Hash) Clone() Hash {
+	if h.table != nil {
+		return Hash{table: NewTable(h.All)}
+	}
+	return Hash{packed: slices.Clone(h.packed)}
+}
+
+// Size returns about how many bytes the hash holds, in constant time.
+func (h *Hash) Size() int {
+	if h.table != nil {
+		return hashBytes + h.table.Size()
+	}
+	return hashBytes + cap(h.packed)
+}
+
+func (h *Hash) find(field []byte) (pos int, ok bool) {
+	pos, _, ok = h.packed.Find(h.packed.First(), listpack.String(field), 1)
+	return pos, ok
+}
+
+// read returns the pair at pos, and the position of the next.
+func (h *Hash) read(pos int) (field, value []byte, next int) {
+	f, next := h.packed.Read(pos)
+	v, next := h.packed.Read(next)
+	return f.Bytes(), v.Bytes(), next
+}
