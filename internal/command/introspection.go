@@ -107,7 +107,7 @@ func (t *Table) getkeys(withUse bool) Handler {
 			return Error("ERR Invalid number of arguments specified for command")
 		}
 		count := 0
-		if !s.VisitKeys(args, func([]byte, KeyUse) { count++ }) {
+		if !s.VisitKeys(args, func([]byte, KeyUse) { count++ }) && s.Flags&NoMandatoryKeys == 0 {
 			return Error("ERR Invalid arguments specified for command")
 		}
 		c.Reply.Array(count)
@@ -168,7 +168,7 @@ func (s *Spec) writeInfo(w *resp.Writer) {
 }
 
 func (k *KeySpec) writeInfo(w *resp.Writer) {
-	search := func(phase, kind, fields string, values ...int) {
+	search := func(phase, kind, fields string, values ...any) {
 		w.BulkString(phase)
 		w.Map(2)
 		writeField(w, "type", kind)
@@ -176,12 +176,22 @@ func (k *KeySpec) writeInfo(w *resp.Writer) {
 		w.Map(len(values))
 		for i, field := range strings.Fields(fields) {
 			w.BulkString(field)
-			w.Int(int64(values[i]))
+			switch value := values[i].(type) {
+			case int:
+				w.Int(int64(value))
+			case string:
+				w.BulkString(value)
+			}
 		}
 	}
 	w.Map(3)
 	w.BulkString("flags")
 	writeBits(w, uint32(k.Use), keyUseNames)
+	if k.Keyword != "" {
+		search("begin_search", "keyword", "keyword startfrom", strings.ToUpper(k.Keyword), k.Index)
+		search("find_keys", "range", "lastkey keystep limit", k.Last, k.Step, 2)
+		return
+	}
 	search("begin_search", "index", "index", k.Index)
 	if k.Counted {
 		search("find_keys", "keynum", "keynumidx firstkey keystep", 0, 1, k.Step)

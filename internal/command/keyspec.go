@@ -1,6 +1,10 @@
 package command
 
-import "github.com/zdelay/zdelay/internal/number"
+import (
+	"slices"
+
+	"github.com/zdelay/zdelay/internal/number"
+)
 
 // KeyUse says what a command does with a key, in the terms of Redis's key specs.
 type KeyUse uint16
@@ -45,6 +49,9 @@ type KeySpec struct {
 	Counted bool // the word at Index gives the number of keys that follow it
 	// Optional lets the count be 0.
 	Optional bool
+	// Keyword, in lower case, is sought from Index on. The keys are the first
+	// half of the words after it.
+	Keyword string
 	// Narrow gives the use for a particular command, where Use has KeyVariable.
 	Narrow func(args [][]byte) KeyUse
 }
@@ -55,10 +62,17 @@ func countedKeys(index int, use KeyUse) KeySpec {
 	return KeySpec{Use: use, Index: index, Step: 1, Counted: true}
 }
 
+func keysAfter(keyword string, use KeyUse) []KeySpec {
+	return []KeySpec{{Use: use, Index: 1, Last: -1, Step: 1, Keyword: keyword}}
+}
+
 func firstKey(use KeyUse) []KeySpec { return []KeySpec{keyAt(1, use)} }
 
 // AllKeys declares that every argument is a key.
 func AllKeys(use KeyUse) []KeySpec { return []KeySpec{{Use: use, Index: 1, Last: -1, Step: 1}} }
+
+// movable reports whether only the arguments tell where the keys are.
+func (k *KeySpec) movable() bool { return k.Counted || k.Keyword != "" }
 
 // bounds returns the indices of the first and the last key in args.
 func (k *KeySpec) bounds(args [][]byte) (first, last int, ok bool) {
@@ -69,6 +83,11 @@ func (k *KeySpec) bounds(args [][]byte) (first, last int, ok bool) {
 			return 0, 0, false
 		}
 		first, last = k.Index+1, k.Index+int(count)
+	case k.Keyword != "":
+		at := slices.IndexFunc(args[k.Index:], func(arg []byte) bool { return Is(arg, k.Keyword) })
+		first = k.Index + at + 1
+		count := (len(args) - first) / 2
+		return first, first + count - 1, at >= 0 && count > 0
 	case k.Last < 0:
 		first, last = k.Index, len(args)+k.Last
 	default:
@@ -101,7 +120,7 @@ func (s *Spec) VisitKeys(args [][]byte, visit func(key []byte, use KeyUse)) bool
 // keys before there were key specs.
 func (s *Spec) fixedKeys() (first, last, step int) {
 	for _, k := range s.Keys {
-		if k.Counted {
+		if k.movable() {
 			continue
 		}
 		if first == 0 {

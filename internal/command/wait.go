@@ -29,6 +29,7 @@ const (
 	dueInSeconds
 	dueInMillis
 	hasDueJob
+	hasElements
 	isStream
 )
 
@@ -53,6 +54,18 @@ func (cond Condition) ReadyAt(db *keyspace.DB, key []byte) int64 {
 	if cond == hasDueJob {
 		q, _ := db.Queue(key) // a key of another type reads as empty
 		return q.ReadyAt()
+	}
+	if cond == hasElements {
+		if l, _ := db.List(key); l.Len() > 0 {
+			return Already
+		}
+		return Never
+	}
+	if cond == isStream {
+		if s, _ := db.Stream(key); s.Len() > 0 {
+			return Already
+		}
+		return Never
 	}
 	z, _ := db.SortedSet(key)
 	switch {
