@@ -17,6 +17,10 @@ func (e *Engine) serverFamily() command.Family {
 			Syntax:  "[section ...]",
 			Summary: "Reports on the server.",
 		}, {
+			Name: "cluster", Arity: -2, Run: noCluster,
+			Syntax:  "subcommand [argument ...]",
+			Summary: "Fails as on a Redis with no cluster, which is how clients find that out.",
+		}, {
 			Name: "config", Arity: -2, Summary: "Reads and changes settings.",
 			Subcommands: []command.Spec{
 				{
@@ -34,6 +38,10 @@ func (e *Engine) serverFamily() command.Family {
 			},
 		},
 	}}
+}
+
+func noCluster(*command.Call) error {
+	return command.Error("ERR This instance has cluster support disabled")
 }
 
 func configGet(call *command.Call) error {

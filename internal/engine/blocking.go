@@ -14,9 +14,6 @@ func (e *Engine) block(c *Client, spec *command.Spec, args [][]byte) {
 
 // serveWaiters goes through the marked keys, to which serving may add.
 func (e *Engine) serveWaiters() {
-	if len(e.waits.marked) == 0 {
-		return
-	}
 	for i := 0; i < len(e.waits.marked); i++ {
 		k := e.waits.marked[i]
 		e.serveKey(k)
@@ -68,8 +65,8 @@ func (e *Engine) serveReaders(k *awaitedKey) {
 func (e *Engine) retry(w *waiter) bool {
 	start := e.beginReply(w.client)
 	if err := e.admitToData(w.client, w.spec, w.args); err != nil {
-		e.replyError(w.client, err.Error())
-	} else if e.run(w.client, w.spec, w.args, false) {
+		e.replyError(&w.client.reply, err.Error())
+	} else if e.run(w.client, w.spec, w.args, &w.client.reply, false) {
 		return false
 	}
 	e.unblock(w, start)

@@ -32,7 +32,7 @@ type State uint8
 const (
 	Ready   State = iota // execute its next command
 	Blocked              // keep reading, so as to see it go, but execute nothing
-	Held                 // wait for the disk: neither read nor execute
+	Held                 // wait for the disk or a script: neither read nor execute
 	Closing              // write the replies that it is owed, then close
 	Dropped              // close now
 )
@@ -46,29 +46,26 @@ type Client struct {
 	last  *command.Spec // its latest command, which is likely to be its next
 
 	reply     resp.Writer
+	pushes    resp.Writer // those of the current unit
 	replyMode replyMode
+	suspended bool // its reply is unfinished
 	unsent    int
 	overSoft  bool  // its output is past the soft limit,
 	softSince int64 // and has been since this monotonic time
 
-	tx      transaction
-	waiter  *waiter
-	rdbOnly bool // it wants a backup from SYNC, not to be a replica
+	tx            transaction
+	waiter        *waiter
+	topics        topics
+	subscriptions int
+	tracker       *tracker // nil unless it tracks
+	rdbOnly       bool     // it wants a backup from SYNC, not to be a replica
+	// These hold of every client, since none is evicted and no key has an access time.
+	noEvict, noTouch bool
 
 	name, libName, libVersion string
 	connectedAt, activeAt     int64 // monotonic
 	commands                  int64
 }
-
-// replyMode is the setting of CLIENT REPLY.
-type replyMode uint8
-
-const (
-	replyOn replyMode = iota
-	replyOff
-	replySkipNext
-	replySkip
-)
 
 // Connect registers a new connection.
 func (e *Engine) Connect(link Link) *Client {
@@ -88,8 +85,15 @@ func (e *Engine) dismiss(c *Client, state State) {
 		e.waits.leave(c.waiter)
 	}
 	e.endTransaction(c)
+	e.stopListening(c)
 	delete(e.clients, c.id)
 	c.state = max(c.state, state)
+}
+
+// stopListening ends all that would push to the client.
+func (e *Engine) stopListening(c *Client) {
+	e.unsubscribeAll(c)
+	e.stopTracking(c)
 }
 
 // State returns what the connection should do next.
@@ -97,7 +101,12 @@ func (c *Client) State() State { return c.state }
 
 // TakeReplies hands over the replies so far. Later ones are written into spare,
 // which may be nil.
-func (c *Client) TakeReplies(spare []byte) []byte { return c.reply.Swap(spare) }
+func (c *Client) TakeReplies(spare []byte) []byte {
+	if c.suspended {
+		return spare[:0]
+	}
+	return c.reply.Swap(spare)
+}
 
 // ReplyBytes returns the size of the replies not yet taken.
 func (c *Client) ReplyBytes() int { return c.reply.Len() }
@@ -105,47 +114,6 @@ func (c *Client) ReplyBytes() int { return c.reply.Len() }
 // SetUnsent gives the size of the replies that were taken but not yet written,
 // which count against the output limit.
 func (c *Client) SetUnsent(n int) { c.unsent = n }
-
-// beginReply bounds what the client's next reply may take, and returns where it
-// will start.
-func (e *Engine) beginReply(c *Client) (start int) {
-	limit := e.config.OutputLimits.Normal.Hard
-	if limit > 0 {
-		limit = max(limit-c.unsent, 1)
-	}
-	c.reply.SetLimit(limit)
-	return c.reply.Len()
-}
-
-// endReply applies CLIENT REPLY and the output limits to the reply from start on.
-func (e *Engine) endReply(c *Client, start int) {
-	if c.replyMode != replyOn {
-		c.reply.Truncate(start)
-		switch c.replyMode {
-		case replySkipNext:
-			c.replyMode = replySkip
-		case replySkip:
-			c.replyMode = replyOn
-		}
-	}
-	if c.reply.Overflowed() || e.overSoftLimit(c) {
-		c.reply.Truncate(0)
-		e.stats.outputLimitDrops++
-		e.dismiss(c, Dropped)
-	}
-}
-
-func (e *Engine) overSoftLimit(c *Client) bool {
-	limit := &e.config.OutputLimits.Normal
-	if limit.Soft == 0 || c.unsent+c.reply.Len() < limit.Soft {
-		c.overSoft = false
-		return false
-	}
-	if !c.overSoft {
-		c.overSoft, c.softSince = true, e.now.Mono
-	}
-	return (e.now.Mono-c.softSince)/1e6 > int64(limit.SoftSeconds)
-}
 
 // cloneArgs copies args out of the read buffer, in two allocations.
 func cloneArgs(args [][]byte) [][]byte {

@@ -14,7 +14,7 @@ func (e *Engine) clientCommand() command.Spec {
 		other = own | command.Admin
 		kinds = "<NORMAL | MASTER | REPLICA | PUBSUB>"
 	)
-	return command.Spec{Name: "client", Arity: -2, Summary: "Looks at connections, and acts on them.", Subcommands: []command.Spec{
+	return command.Spec{Name: "client", Arity: -2, Summary: "Looks at connections, and acts on them.", Subcommands: append([]command.Spec{
 		{
 			Name: "id", Arity: 2, Flags: own, Run: e.clientID,
 			Summary: "Gives this connection's id.",
@@ -49,8 +49,27 @@ func (e *Engine) clientCommand() command.Spec {
 			Name: "unblock", Arity: -3, Flags: other, Run: e.clientUnblock,
 			Syntax:  "client-id [TIMEOUT | ERROR]",
 			Summary: "Ends another connection's wait.",
+		}, {
+			Name: "no-evict", Arity: 3, Flags: other, Run: e.clientSwitch(func(c *Client) *bool { return &c.noEvict }),
+			Syntax:  "<ON | OFF>",
+			Summary: "Marks this connection as one not to evict. None ever is.",
+		}, {
+			Name: "no-touch", Arity: 3, Flags: own, Run: e.clientSwitch(func(c *Client) *bool { return &c.noTouch }),
+			Syntax:  "<ON | OFF>",
+			Summary: "Marks this connection as one that changes no access time. None does.",
 		},
-	}}
+	}, e.trackingSubcommands()...)}
+}
+
+func (e *Engine) clientSwitch(field func(*Client) *bool) command.Handler {
+	return func(call *command.Call) error {
+		on := command.Is(call.Args[2], "on")
+		if !on && !command.Is(call.Args[2], "off") {
+			return command.ErrSyntax
+		}
+		*field(e.current) = on
+		return call.OK()
+	}
 }
 
 func (e *Engine) clientID(call *command.Call) error {
@@ -150,14 +169,14 @@ func (e *Engine) listClients(call *command.Call, clients []*Client) error {
 		if link.OutputBytes > 0 {
 			events = "rw"
 		}
-		fmt.Fprintf(&text, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=0 psub=0 ssub=0 ",
+		fmt.Fprintf(&text, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d ",
 			c.id, link.Addr, link.LocalAddr, link.FD, c.name, e.secondsSince(c.connectedAt), e.secondsSince(c.activeAt),
-			c.flags(link), c.db.Index())
+			c.flags(link), c.db.Index(), len(c.topics[channelTopic]), len(c.topics[patternTopic]), len(c.topics[shardTopic]))
 		fmt.Fprintf(&text, "multi=%d watch=%d qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=%d oll=0 omem=%d tot-mem=%d ",
 			queued, len(c.tx.watched), link.InputBytes, link.InputFree, c.tx.bytes, c.reply.Len(), link.OutputBytes,
 			link.InputBytes+link.InputFree+c.tx.bytes+c.reply.Len()+link.OutputBytes)
-		fmt.Fprintf(&text, "events=%s cmd=%s user=%s redir=-1 resp=%d lib-name=%s lib-ver=%s tot-cmds=%d\n",
-			events, last, defaultUser, c.reply.Protocol(), c.libName, c.libVersion, c.commands)
+		fmt.Fprintf(&text, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-cmds=%d\n",
+			events, last, defaultUser, c.redirection(), c.reply.Protocol(), c.libName, c.libVersion, c.commands)
 	}
 	call.Reply.Verbatim(text.String())
 	return nil
@@ -168,9 +187,13 @@ func (e *Engine) secondsSince(mono int64) int64 { return (e.now.Mono - mono) / 1
 // flags returns the letters of CLIENT LIST.
 func (c *Client) flags(link LinkFacts) string {
 	var letters []byte
-	for i, set := range []bool{c.tx.open, c.state == Blocked, c.tx.touched, link.Unix} {
+	tracks := c.tracker != nil
+	for i, set := range []bool{
+		c.subscriptions > 0, c.tx.open, c.state == Blocked, tracks, tracks && c.tracker.broken, tracks && c.tracker.bcast,
+		c.tx.touched, link.Unix, c.noEvict, c.noTouch,
+	} {
 		if set {
-			letters = append(letters, "xbdU"[i])
+			letters = append(letters, "PxbtRBdUeT"[i])
 		}
 	}
 	if letters == nil {
@@ -209,7 +232,7 @@ func (e *Engine) clientKill(call *command.Call) error {
 
 func (e *Engine) clientUnblock(call *command.Call) error {
 	if len(call.Args) > 4 {
-		return command.Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try CLIENT HELP.", call.Args[1])
+		return subcommandSyntaxError(call)
 	}
 	withError := len(call.Args) == 4 && command.Is(call.Args[3], "error")
 	if len(call.Args) == 4 && !withError && !command.Is(call.Args[3], "timeout") {
@@ -225,7 +248,7 @@ func (e *Engine) clientUnblock(call *command.Call) error {
 	}
 	if withError {
 		start := e.beginReply(c)
-		e.replyError(c, "UNBLOCKED client unblocked via CLIENT UNBLOCK")
+		e.replyError(&c.reply, "UNBLOCKED client unblocked via CLIENT UNBLOCK")
 		e.unblock(c.waiter, start)
 	} else {
 		e.giveUp(c.waiter)

@@ -69,13 +69,20 @@ func (f *clientFilter) parseOption(e *Engine, name, value []byte) error {
 	return nil
 }
 
+func (c *Client) kind() string {
+	if c.subscriptions > 0 {
+		return "pubsub"
+	}
+	return "normal"
+}
+
 // apply returns the selected clients, oldest first.
 func (f *clientFilter) apply(e *Engine) (selected []*Client) {
 	for _, c := range e.clients {
 		switch {
 		case c == f.skip,
 			f.id != 0 && c.id != f.id,
-			f.kind != "" && f.kind != "normal",
+			f.kind != "" && f.kind != c.kind(),
 			e.secondsSince(c.connectedAt) < f.minAge,
 			f.addr != nil && c.link.Facts().Addr != string(f.addr),
 			f.localAddr != nil && c.link.Facts().LocalAddr != string(f.localAddr):

@@ -17,6 +17,7 @@ func (e *Engine) connectionFamily() command.Family {
 	const (
 		anyTime   = command.Loading | command.Stale | command.Fast
 		handshake = anyTime | command.NoScript | command.NoAuth | command.AllowBusy
+		ending    = handshake | command.Immediate | command.ForListeners
 	)
 	return command.Family{Group: "connection", ACL: command.CatConnection, Commands: []command.Spec{
 		{
@@ -28,11 +29,11 @@ func (e *Engine) connectionFamily() command.Family {
 			Syntax:  "[username] password",
 			Summary: "Logs in.",
 		}, {
-			Name: "ping", Arity: -1, Flags: command.Fast, Tips: command.TipEveryShard, Run: ping,
+			Name: "ping", Arity: -1, Flags: command.Fast | command.ForListeners, Tips: command.TipEveryShard, Run: e.ping,
 			Syntax:  "[message]",
 			Summary: "Answers PONG, or the message.",
 		}, {
-			Name: "echo", Arity: 2, Flags: anyTime, Run: ping,
+			Name: "echo", Arity: 2, Flags: anyTime, Run: echo,
 			Syntax:  "message",
 			Summary: "Answers the message.",
 		}, {
@@ -40,25 +41,34 @@ func (e *Engine) connectionFamily() command.Family {
 			Syntax:  "index",
 			Summary: "Switches to another database.",
 		}, {
-			Name: "quit", Arity: -1, Flags: handshake | command.Immediate, Run: e.quit,
+			Name: "quit", Arity: -1, Flags: ending, Run: e.quit,
 			Summary: "Closes the connection, after the replies that it is owed.",
 		}, {
-			Name: "reset", Arity: 1, Flags: handshake | command.Immediate, Run: e.reset,
+			Name: "reset", Arity: 1, Flags: ending, Run: e.reset,
 			Summary: "Puts the connection back as it was when it opened.",
 		},
 		e.clientCommand(),
 	}}
 }
 
-func ping(call *command.Call) error {
-	switch len(call.Args) {
-	case 1:
-		call.Reply.Simple("PONG")
-	case 2:
-		call.Reply.Bulk(call.Args[1])
-	default:
+func (e *Engine) ping(call *command.Call) error {
+	switch {
+	case len(call.Args) > 2:
 		return command.ArityError(call.Spec.Name)
+	case e.current.listensOnly():
+		call.Reply.Array(2)
+		call.Reply.BulkString("pong")
+		call.Reply.Bulk(bytes.Join(call.Args[1:], nil))
+	case len(call.Args) == 2:
+		return echo(call)
+	default:
+		call.Reply.Simple("PONG")
 	}
+	return nil
+}
+
+func echo(call *command.Call) error {
+	call.Reply.Bulk(call.Args[1])
 	return nil
 }
 
@@ -79,7 +89,8 @@ func (e *Engine) quit(call *command.Call) error {
 func (e *Engine) reset(*command.Call) error {
 	c := e.current
 	e.endTransaction(c)
-	c.db, c.name = e.keys.DB(0), ""
+	e.stopListening(c)
+	c.db, c.name, c.noEvict, c.noTouch = e.keys.DB(0), "", false, false
 	if c.replyMode != replySkip {
 		c.replyMode = replyOn
 	}

@@ -4,13 +4,14 @@
 // It has no socket, file, clock or lock. The caller serialises all calls, says
 // what time it is, logs the effects, and only then carries the replies away.
 //
-// A command, or all of an EXEC, is one atomic unit, and sees one instant. After
+// A command, an EXEC or a script is one atomic unit, and sees one instant. After
 // each unit the engine serves the clients that wait, first come first served.
 // Delivery, timeout and disconnection all end a wait through the same call, so
 // exactly one of them wins.
 package engine
 
 import (
+	"log/slog"
 	"math"
 	"math/rand/v2"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/script"
 )
 
 // Instant is a reading of both clocks, in microseconds. Expiries and due times
@@ -36,6 +38,9 @@ type Host interface {
 	Shutdown(save bool)
 	ConfigChanged()
 	Facts() HostFacts
+	Log(level slog.Level, message string, args ...any)
+	// Stopwatch gives real microseconds from any origin. Only scripts are timed by it.
+	Stopwatch() int64
 }
 
 // HostFacts are what INFO reports of the process.
@@ -70,9 +75,17 @@ type Engine struct {
 	heldWriters []*Client
 	execSpec    *command.Spec
 
-	watches watchTable
-	waits   waitRoom
-	stats   stats
+	scripts *script.Runner
+	script  scriptRun
+	long    longUnit
+	busy    bool // long is suspended
+
+	watches  watchTable
+	waits    waitRoom
+	topics   topics
+	tracking trackingTable
+	pushedTo []*Client // in the current unit
+	stats    stats
 }
 
 // New returns an engine with no keys and no clients.
@@ -84,10 +97,12 @@ func New(cfg *config.Config, host Host, storage Storage, now Instant) *Engine {
 		started: now,
 		runID:   newRunID(),
 		clients: make(map[int64]*Client),
+		scripts: script.NewRunner(),
 		watches: newWatchTable(cfg.Databases),
 		waits:   newWaitRoom(cfg.Databases, now),
 	}
-	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily(), e.persistenceFamily())
+	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily(), e.persistenceFamily(),
+		e.pubSubFamily(), e.scriptFamily())
 	e.execSpec = e.table.Find([]byte("exec"))
 	e.keys = keyspace.New(cfg, (*observer)(e), rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
 	if cfg.AppendOnly {
@@ -101,8 +116,9 @@ func New(cfg *config.Config, host Host, storage Storage, now Instant) *Engine {
 
 // SetTime gives the time for the calls that follow.
 func (e *Engine) SetTime(now Instant) {
-	e.now = now
-	e.keys.SetTime(now.Wall)
+	if e.now = now; !e.busy {
+		e.keys.SetTime(now.Wall)
+	}
 }
 
 // timerBudget is the steps that one wheel takes in a call of RunTimers: some
@@ -112,10 +128,15 @@ const timerBudget = 1024
 // RunTimers expires keys and ends the waits whose time has come. It does a
 // bounded amount of work, and reports whether there is more.
 func (e *Engine) RunTimers() (more bool) {
+	if e.busy {
+		e.resumeLong()
+		return true
+	}
 	e.checkDisk()
+	e.current = nil
 	done := e.keys.Expire(timerBudget)
 	done = e.waits.markDue(e.keys.Now()) && done
-	e.serveWaiters()
+	e.endUnit()
 	done = e.waits.timeouts.Advance(e.now.Mono/1000, timerBudget, e.timeOut) && done
 	return !done
 }
@@ -123,6 +144,9 @@ func (e *Engine) RunTimers() (more bool) {
 // Deadlines returns when RunTimers next has work, on each clock, or Never.
 func (e *Engine) Deadlines() (wall, mono int64) {
 	wall, mono = toMicros(min(e.keys.NextExpiry(), nextTick(e.waits.dues))), toMicros(nextTick(e.waits.timeouts))
+	if e.busy {
+		return Never, e.now.Mono
+	}
 	if e.frozen {
 		mono = min(mono, e.now.Mono+retryMicros)
 	}
@@ -142,9 +166,13 @@ type observer Engine
 func (o *observer) KeyChanged(db *keyspace.DB, key string) {
 	o.watches.touch(db, key)
 	o.waits.mark(db, key)
+	if len(o.tracking.readers)+len(o.tracking.broadcasts) > 0 {
+		(*Engine)(o).invalidate(key)
+	}
 }
 
 func (o *observer) DatabaseSwitching(db *keyspace.DB) {
 	o.watches.touchExisting(db)
 	o.waits.markAll(db)
+	o.tracking.invalidateAll()
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/resp"
 )
 
 // Execute runs one command for a client that is Ready, and keeps no reference
@@ -11,10 +12,13 @@ import (
 // again once it is Ready.
 func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
 	e.checkDisk()
-	if e.waits.waiting > 0 {
+	if e.waits.waiting > 0 && !e.busy {
 		// What has come due belongs to those who were waiting for it.
 		e.waits.markDue(e.keys.Now())
-		e.serveWaiters()
+		e.endUnit()
+	}
+	if c.state != Ready { // a push has taken it past its output limit
+		return false
 	}
 
 	c.activeAt = e.now.Mono
@@ -28,23 +32,46 @@ func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
 		e.enqueue(c, spec, args)
 	case e.mustWaitForDisk(c, spec):
 		return false
+	case e.unitFlags(c, spec)&command.RunsScript != 0:
+		e.countCommand(c)
+		e.runLong(c, spec, args, start)
 	default:
 		e.countCommand(c)
-		if e.run(c, spec, args, false) {
+		if e.run(c, spec, args, &c.reply, false) {
 			e.block(c, spec, args)
 		}
 	}
-	if c.state != Blocked && c.state != Held {
+	if c.state != Blocked && c.state != Held && !c.suspended {
 		e.endReply(c, start)
 	}
-	e.serveWaiters()
+	e.endUnit()
 	return true
+}
+
+// endUnit passes on to other clients what a unit has done.
+func (e *Engine) endUnit() {
+	if e.busy {
+		return
+	}
+	e.deliverPushes()
+	if len(e.waits.marked) > 0 {
+		e.serveWaiters()
+		e.deliverPushes()
+	}
+}
+
+// unitFlags returns the flags of a command and, for EXEC, of all that it runs.
+func (e *Engine) unitFlags(c *Client, spec *command.Spec) command.Flags {
+	if spec == e.execSpec {
+		return spec.Flags | c.tx.flags
+	}
+	return spec.Flags
 }
 
 // Reject answers a protocol error, after which the connection closes.
 func (e *Engine) Reject(c *Client, err error) {
 	start := e.beginReply(c)
-	e.replyError(c, "ERR "+err.Error())
+	e.replyError(&c.reply, "ERR "+err.Error())
 	e.endReply(c, start)
 	e.dismiss(c, Closing)
 }
@@ -55,10 +82,16 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 		spec, err = e.table.Resolve(args)
 		c.last = spec
 	}
-	if err == nil && c.tx.open && spec.Flags&command.NoMulti != 0 {
+	switch {
+	case err != nil:
+	case c.tx.open && spec.Flags&command.NoMulti != 0:
 		err = command.Error("ERR Command not allowed inside a transaction")
-	}
-	if err == nil {
+	case c.listensOnly() && spec.Flags&command.ForListeners == 0:
+		err = command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+			"are allowed in this context", spec.Name)
+	case e.busy && spec.Flags&command.AllowBusy == 0:
+		err = errBusy
+	default:
 		err = e.admitToData(c, spec, args)
 	}
 	return spec, err
@@ -71,17 +104,17 @@ func isHTTP(word []byte) bool { return command.Is(word, "post") || command.Is(wo
 func (e *Engine) refuse(c *Client, spec *command.Spec, err error) {
 	if spec != nil && spec.Name == "exec" {
 		e.endTransaction(c)
-		e.replyError(c, "EXECABORT Transaction discarded because of: "+strings.TrimPrefix(err.Error(), "ERR "))
+		e.replyError(&c.reply, "EXECABORT Transaction discarded because of: "+strings.TrimPrefix(err.Error(), "ERR "))
 		return
 	}
 	c.tx.spoiled = c.tx.open
-	e.replyError(c, err.Error())
+	e.replyError(&c.reply, err.Error())
 }
 
 // run calls a handler, and reports whether it left a wait in place of a reply.
-func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, inUnit bool) (waits bool) {
+func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, reply *resp.Writer, inUnit bool) (waits bool) {
 	call := &e.call
-	call.Spec, call.Args, call.DB, call.Reply = spec, args, c.db, &c.reply
+	call.Spec, call.Args, call.DB, call.Reply = spec, args, c.db, reply
 	call.InUnit, call.Wait.Keys = inUnit, nil
 	e.current = c
 
@@ -91,7 +124,10 @@ func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, inUnit bool) 
 	call.Args = nil // a large request must not be kept alive
 
 	if err != nil {
-		e.replyError(c, err.Error())
+		e.replyError(reply, err.Error())
+	}
+	if c.tracker != nil && spec.Flags&command.ReadOnly != 0 {
+		e.noteReads(c, spec, args)
 	}
 	return call.Wait.Keys != nil
 }
@@ -99,9 +135,4 @@ func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, inUnit bool) 
 func (e *Engine) countCommand(c *Client) {
 	e.stats.commands++
 	c.commands++
-}
-
-func (e *Engine) replyError(c *Client, text string) {
-	e.stats.errorReplies++
-	c.reply.Error(text)
 }

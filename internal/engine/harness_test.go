@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"log/slog"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,9 @@ type idleHost struct{}
 func (idleHost) Shutdown(bool)    {}
 func (idleHost) ConfigChanged()   {}
 func (idleHost) Facts() HostFacts { return HostFacts{} }
+func (idleHost) Stopwatch() int64 { return 0 }
+
+func (idleHost) Log(slog.Level, string, ...any) {}
 
 type noStorage struct{ Storage }
 
@@ -29,7 +33,9 @@ func (noStorage) Facts() StorageFacts { return StorageFacts{} }
 
 func newRig(t testing.TB) *rig {
 	cfg := config.InMemory()
-	return &rig{New(&cfg, idleHost{}, noStorage{}, Instant{Wall: startMillis * 1000}), t}
+	r := &rig{New(&cfg, idleHost{}, noStorage{}, Instant{Wall: startMillis * 1000}), t}
+	t.Cleanup(func() { r.StopScripts() })
+	return r
 }
 
 // move shifts the clocks without running any timer.

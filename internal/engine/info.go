@@ -111,12 +111,17 @@ func (e *Engine) reportServer(r *report) {
 }
 
 func (e *Engine) reportClients(r *report) {
-	awaited := 0
+	awaited, subscribers := 0, 0
+	for _, c := range e.clients {
+		subscribers += min(c.subscriptions, 1)
+	}
 	for _, keys := range e.waits.keys {
 		awaited += len(keys)
 	}
 	r.field("connected_clients", len(e.clients))
 	r.field("blocked_clients", e.waits.waiting)
+	r.field("tracking_clients", e.tracking.clients)
+	r.field("pubsub_clients", subscribers)
 	r.field("clients_in_timeout_table", e.waits.timeouts.Len())
 	r.field("total_watched_keys", e.watches.len())
 	r.field("total_blocking_keys", awaited)
@@ -125,6 +130,8 @@ func (e *Engine) reportClients(r *report) {
 func (e *Engine) reportMemory(r *report) {
 	r.bytes("used_memory", int64(e.keys.Size()))
 	r.bytes("used_memory_rss", r.host.ResidentBytes)
+	r.bytes("used_memory_scripts", int64(e.scripts.Size()))
+	r.field("number_of_cached_scripts", e.scripts.Len())
 	r.bytes("maxmemory", 0)
 	r.field("maxmemory_policy", "noeviction")
 }
@@ -138,6 +145,11 @@ func (e *Engine) reportStats(r *report) {
 	r.field("evicted_keys", 0)
 	r.field("keyspace_hits", e.keys.Stats.Hits)
 	r.field("keyspace_misses", e.keys.Stats.Misses)
+	r.field("pubsub_channels", len(e.topics[channelTopic]))
+	r.field("pubsub_patterns", len(e.topics[patternTopic]))
+	r.field("pubsubshard_channels", len(e.topics[shardTopic]))
+	r.field("tracking_total_keys", len(e.tracking.readers))
+	r.field("tracking_total_prefixes", len(e.tracking.broadcasts))
 	r.field("total_error_replies", e.stats.errorReplies)
 	r.field("client_output_buffer_limit_disconnections", e.stats.outputLimitDrops)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/stream"
 )
 
 // A fickleStorage refuses a number of reservations, and grants all others.
@@ -43,6 +44,7 @@ select D|swapdb D D|randomkey|dbsize|watch K|multi|exec|exec|config set zset-max
 zadd K S M|zadd K S M S M S M S M|zadd K xx S M S M S M|zadd K gt S M|zincrby K S M|zrem K M M|zpopmin K|zpopmax K N|
 zmpop 2 K K min|zremrangebyrank K N N|zremrangebyscore K S S|zremrangebylex K - [M|zrangestore K K 0 N|
 zunionstore K 2 K K weights S 1|zinterstore K 2 K K|zdiffstore K 2 K K|zpopdue K|zpopbyscore K S S|zremifscore K M S|
+xadd K * M M|xadd K maxlen N * M N|xadd K nomkstream N-* M M|xadd K N M M|xdel K N N|xtrim K maxlen ~ N|xtrim K minid N|
 dq.add K M M|dq.add K M M attempts 1|dq.add K M M dedup T|dq.add K M M replace|dq.take 1 K lease T|
 dq.take 2 K K count 2 lease T|dq.ack H|dq.extend H T|dq.fail H delay T|dq.fail H reason M final|dq.release H|
 dq.reschedule K M delay T|dq.cancel K M|dq.get K M|dq.list K leased|dq.stats K`
@@ -111,6 +113,11 @@ func describe(t *testing.T, ks *keyspace.Keyspace) string {
 			set, _ := db.SortedSet(key)
 			for member, score := range set.Ascend(0, set.Len()) {
 				lines = append(lines, fmt.Sprintf("%s%s %v", name, member, score))
+			}
+			log, _ := db.Stream(key)
+			lines = append(lines, fmt.Sprint(name, log.LastID()))
+			for e := range log.Ascend(stream.ID{}, stream.MaxID()) {
+				lines = append(lines, fmt.Sprint(name, e.ID, slices.Collect(e.Words)))
 			}
 			queue, _ := db.Queue(key)
 			for job := range queue.All() {

@@ -115,6 +115,7 @@ func (e *Engine) sync(*command.Call) error {
 	if !c.rdbOnly {
 		return command.Error("ERR zdelay does not feed Redis replicas: SYNC needs REPLCONF rdb-only 1, as redis-cli --rdb sends")
 	}
+	e.stopListening(c)
 	e.storage.Export(c, e.hold(func(c *Client) { e.dismiss(c, Closing) }))
 	return nil
 }
@@ -140,6 +141,8 @@ func (e *Engine) shutdown(call *command.Call) error {
 	switch {
 	case save && noSave, abort && (save || noSave || now || force):
 		return command.ErrSyntax
+	case e.busy && !noSave:
+		return errBusy
 	case abort:
 		return command.Error("ERR No shutdown in progress.")
 	}

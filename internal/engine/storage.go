@@ -47,11 +47,16 @@ const (
 // before any reply to those units leaves. Later ones go into spare.
 func (e *Engine) TakeEffects(spare []byte) []byte {
 	e.room = 0
+	if e.busy {
+		mark := e.long.journalMark
+		e.long.journalMark = 0
+		return e.journal.TakeUpTo(mark, spare)
+	}
 	return e.journal.Take(spare)
 }
 
 // HasEffects reports whether TakeEffects has anything to hand over.
-func (e *Engine) HasEffects() bool { return e.journal.Len() > 0 }
+func (e *Engine) HasEffects() bool { return e.journal.Len() > 0 && (!e.busy || e.long.journalMark > 0) }
 
 // makeRoom reserves log space for n bytes beyond the effects so far.
 func (e *Engine) makeRoom(n int) error {
@@ -72,6 +77,9 @@ func (e *Engine) makeRoom(n int) error {
 
 // checkDisk comes before anything that may expire a key.
 func (e *Engine) checkDisk() {
+	if e.busy {
+		return
+	}
 	e.frozen = e.loading || e.makeRoom(timerRoom) != nil
 	e.keys.SetFrozen(e.frozen)
 }
@@ -91,7 +99,7 @@ func (e *Engine) admitToData(c *Client, spec *command.Spec, args [][]byte) error
 	switch {
 	case e.loading && (spec.Flags&command.Loading == 0 || spec == e.execSpec && len(c.tx.queue) > 0):
 		return errLoading
-	case e.journal != nil && e.writes(c, spec):
+	case e.journal != nil && e.unitFlags(c, spec)&command.Write != 0:
 		if err := e.makeRoom(2*timerRoom + c.tx.bytes + footprint(args)); err != nil {
 			return err
 		}
@@ -100,10 +108,6 @@ func (e *Engine) admitToData(c *Client, spec *command.Spec, args [][]byte) error
 		}
 	}
 	return nil
-}
-
-func (e *Engine) writes(c *Client, spec *command.Spec) bool {
-	return spec.Flags&command.Write != 0 || spec == e.execSpec && c.tx.flags&command.Write != 0
 }
 
 // DropOwed drops the clients with replies that have not been taken, since those
@@ -120,6 +124,7 @@ func (e *Engine) DropOwed() {
 // BeginLoading drops all data and the clients that are owed replies, and refuses
 // the commands that need data until EndLoading.
 func (e *Engine) BeginLoading() {
+	e.StopScripts()
 	e.DropOwed()
 	e.loading = true
 	e.checkDisk()
@@ -148,7 +153,7 @@ func (e *Engine) BeginSnapshot() *keyspace.Snapshot {
 
 // mustWaitForDisk holds a writer back while a snapshot's backlog is full.
 func (e *Engine) mustWaitForDisk(c *Client, spec *command.Spec) bool {
-	if e.keys.SnapshotBacklog() < maxSnapshotBacklog || !e.writes(c, spec) {
+	if e.keys.SnapshotBacklog() < maxSnapshotBacklog || e.unitFlags(c, spec)&(command.Write|command.RunsScript) == 0 {
 		return false
 	}
 	c.state = Held
@@ -179,7 +184,7 @@ func (e *Engine) hold(reply func(c *Client)) (resume func(failure error)) {
 		c.state = Ready
 		start := e.beginReply(c)
 		if failure != nil {
-			e.replyError(c, failure.Error())
+			e.replyError(&c.reply, failure.Error())
 		} else {
 			reply(c)
 		}

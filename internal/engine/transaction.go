@@ -91,8 +91,11 @@ func (e *Engine) exec(*command.Call) error {
 	}
 	c.reply.Array(len(tx.queue))
 	for _, queued := range tx.queue {
+		if e.long.abandoned {
+			break
+		}
 		e.countCommand(c)
-		e.run(c, queued.spec, queued.args, true)
+		e.run(c, queued.spec, queued.args, &c.reply, true)
 	}
 	return nil
 }

@@ -1,10 +1,12 @@
 package server
 
 import (
+	"log/slog"
 	"os"
 	"runtime/metrics"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/zdelay/zdelay/internal/engine"
 )
@@ -21,6 +23,10 @@ func (h host) ConfigChanged() {
 		h.disk.followPolicy()
 	}
 }
+
+func (h host) Log(level slog.Level, message string, args ...any) { h.logLater(level, message, args...) }
+
+func (h host) Stopwatch() int64 { return time.Since(h.started).Microseconds() }
 
 func (h host) Facts() engine.HostFacts {
 	user, system := cpuTime()

@@ -77,7 +77,7 @@ func (d *disk) nextSave() int64 {
 // saveIfDue follows append, so that the keyspace is exactly what the log says.
 func (d *disk) saveIfDue(now engine.Instant) {
 	switch v := &d.saver; {
-	case v.ended != nil || d.loader.running:
+	case v.ended != nil || d.loader.running || d.srv.engine.Busy():
 	case len(v.exports) > 0 && !v.exportedLast:
 		d.beginExport(now)
 	case len(v.requests) > 0 || d.nextSave() <= now.Mono:

@@ -16,7 +16,6 @@
 package server
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -64,7 +63,8 @@ type Server struct {
 	addr       string
 	executable string
 	written    atomic.Int64 // bytes, to all clients
-	loggers    sync.WaitGroup
+	started    time.Time
+	logQueue   logQueue
 
 	mu       sync.Mutex
 	cfg      config.Config
@@ -88,6 +88,7 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 		clock:      opts.Clock,
 		logger:     opts.Logger,
 		executable: executable(),
+		started:    time.Now(),
 		cfg:        cfg,
 		quit:       make(chan struct{}),
 		done:       make(chan struct{}),
@@ -173,12 +174,17 @@ func (s *Server) supervise(drv driver, unwatch func()) {
 	unwatch()
 	// No command runs any more, so the configuration is constant.
 	s.mu.Lock()
+	torn := s.engine.StopScripts()
 	s.disk.append()
 	s.mu.Unlock()
-	err := errors.Join(s.removeUnixSocket(), s.disk.close(s.lastSave))
+	var err error
+	if torn && s.lastSave && !s.cfg.AppendOnly {
+		err = errors.New("a script was half way through its writes, so no last snapshot was taken")
+	}
+	err = errors.Join(err, s.removeUnixSocket(), s.disk.close(s.lastSave && !torn))
 	drv.drain(time.Now().Add(s.cfg.ShutdownTimeout))
 	s.closeErr = errors.Join(s.failure, err)
-	s.loggers.Wait()
+	s.logQueue.writer.Wait()
 	s.log(slog.LevelInfo, "stopped")
 	close(s.done)
 }
@@ -209,18 +215,7 @@ func (s *Server) commit() (more bool) {
 func (s *Server) catchUp() {
 	for more := true; more; {
 		s.mu.Lock()
-		more = s.commit()
+		more = s.commit() && !s.engine.Busy()
 		s.mu.Unlock()
 	}
-}
-
-func (s *Server) log(level slog.Level, msg string, args ...any) {
-	if level >= s.logLevel.Level() {
-		s.logger.Log(context.Background(), level, msg, args...)
-	}
-}
-
-// logLater is log for those who hold the lock, since a log may block.
-func (s *Server) logLater(level slog.Level, msg string, args ...any) {
-	s.loggers.Go(func() { s.log(level, msg, args...) })
 }
