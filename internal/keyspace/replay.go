@@ -133,7 +133,7 @@ func (r *replay) applyToKey(op effect.Op) {
 		r.applyToString(op)
 	case effect.SetScore, effect.RemoveMember, effect.RemoveRanks, effect.UnpackSet:
 		r.applyToSortedSet(op)
-	case effect.InsertElement, effect.ReplaceElement, effect.TrimList, effect.RemoveElements:
+	case effect.InsertElement, effect.ReplaceElement, effect.TrimList, effect.RemoveElements, effect.MoveElement:
 		r.applyToList(op)
 	case effect.AddEntry, effect.DeleteEntry, effect.DeleteOldest, effect.AddStreamNode, effect.SetLastID:
 		r.applyToStream(op)

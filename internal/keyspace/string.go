@@ -158,6 +158,18 @@ func (s *String) Patch(offset int, data []byte) {
 	s.commit(v, before)
 }
 
+// Extend readies the string for patches, and pads it with zeros up to length.
+func (s *String) Extend(length int) {
+	switch {
+	case length > len(s.Bytes()):
+		s.Patch(length, nil)
+	case !s.value.patched: // only the encoding changes, which breaks no watch
+		s.open(s.value)
+		s.value.patched = true
+		s.record(effect.PatchString).Size(0).Bytes(nil)
+	}
+}
+
 func (s *String) openString() (sizeBefore int) {
 	if s.value == nil {
 		s.value = new(stringValue)
