@@ -1,0 +1,5 @@
+// Package clients runs real client libraries, unchanged, against a server program.
+//
+// It is a module of its own, so that zdelay does not depend on them. Each test starts the program
+// that ZDELAY_SERVER names, and passes on Redis too. .ci/clients installs the libraries and runs it.
+package clients
