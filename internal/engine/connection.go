@@ -5,10 +5,11 @@ import (
 
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/number"
+	"github.com/zdelay/zdelay/internal/script"
 )
 
 // redisVersion is the version that zdelay claims. Clients choose commands by it.
-const redisVersion = "7.2.4"
+const redisVersion = script.RedisVersion
 
 // defaultUser is the only user. It has no password.
 const defaultUser = "default"

@@ -7,6 +7,7 @@ import (
 	lua "github.com/yuin/gopher-lua"
 
 	"github.com/zdelay/zdelay/internal/number"
+	"github.com/zdelay/zdelay/internal/script/vm"
 )
 
 // The weight of work done outside the interpreter, in its steps. Counting it keeps
@@ -30,7 +31,7 @@ var (
 func (lib *library) call(L *lua.LState) int {
 	value, failed := lib.execute(L)
 	if failed {
-		L.Error(value, 0)
+		vm.Throw(value)
 	}
 	return push(L, value)
 }

@@ -106,7 +106,7 @@ func (lib *library) log(L *lua.LState) int {
 	}
 	var words []string
 	for i := 2; i <= L.GetTop(); i++ {
-		if word, ok := asText(L.Get(i)); ok {
+		if word, ok := vm.ToString(L.Get(i)); ok {
 			lib.vm.Charge(len(word))
 			words = append(words, word)
 		}
@@ -119,7 +119,7 @@ func (lib *library) sha1hex(L *lua.LState) int {
 	if L.GetTop() != 1 {
 		return raise(L, "ERR wrong number of arguments")
 	}
-	text, _ := asText(L.Get(1))
+	text, _ := vm.ToString(L.Get(1))
 	lib.vm.Step(len(text) / bytesPerStep)
 	sha := digestOf([]byte(text))
 	return push(L, lua.LString(sha[:]))
@@ -158,15 +158,8 @@ func setReplication(L *lua.LState) int {
 
 // asInt truncates a number, or a string that spells one.
 func asInt(value lua.LValue) (n int64, ok bool) {
-	switch value := value.(type) {
-	case lua.LNumber:
-		return truncate(float64(value)), true
-	case lua.LString:
-		if f, ok := vm.ParseNumber(string(value)); ok {
-			return truncate(f), true
-		}
-	}
-	return 0, false
+	f, ok := vm.ToNumber(value)
+	return truncate(f), ok
 }
 
 // push makes value the one result of a library function.
@@ -177,7 +170,7 @@ func push(L *lua.LState, value lua.LValue) int {
 
 // raise throws an error table. It does not return.
 func raise(L *lua.LState, text string) int {
-	L.Error(errorTable(L, text), 0)
+	vm.Throw(errorTable(L, text))
 	return 0
 }
 

@@ -1,12 +1,19 @@
 package script
 
 import (
+	"cmp"
 	"container/list"
-	"strconv"
+	"errors"
+	"fmt"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/zdelay/zdelay/internal/script/bit"
+	"github.com/zdelay/zdelay/internal/script/cjson"
+	"github.com/zdelay/zdelay/internal/script/cmsgpack"
+	"github.com/zdelay/zdelay/internal/script/strlib"
+	"github.com/zdelay/zdelay/internal/script/structlib"
 	"github.com/zdelay/zdelay/internal/script/vm"
 	"github.com/zdelay/zdelay/resp"
 )
@@ -30,6 +37,11 @@ func NewRunner() *Runner { return &Runner{scripts: map[string]*Script{}} }
 func (r *Runner) machine() *vm.VM {
 	if r.vm == nil {
 		r.vm = vm.New()
+		strlib.Open(r.vm)
+		cjson.Open(r.vm)
+		cmsgpack.Open(r.vm)
+		bit.Open(r.vm)
+		structlib.Open(r.vm)
 		r.redis.open(r.vm)
 		r.vm.Seal()
 	}
@@ -51,10 +63,11 @@ func (r *Runner) Run(s *Script, keys, argv [][]byte, host Host, reply *resp.Writ
 	r.vm.SetGlobal("ARGV", lua.LFalse)
 
 	if failure != nil {
-		reply.Error(describe(failure) + " script: " + s.SHA + ", on @" + chunkName + ":" + strconv.Itoa(failure.Line) + ".")
+		source := cmp.Or(failure.Source, chunkName)
+		reply.Error(fmt.Sprintf("%s script: %s, on @%s:%d.", describe(failure), s.SHA, source, failure.Line))
 		return true
 	}
-	return writeResult(reply, result, r.redis.protocol)
+	return writeResult(r.vm, reply, result, r.redis.protocol)
 }
 
 // stringTable makes an array of words, whose bytes share one allocation.
@@ -76,31 +89,23 @@ func (r *Runner) stringTable(words [][]byte) *lua.LTable {
 
 // describe words what ended a script, starting with an error code.
 func describe(failure *vm.Failure) string {
+	if errors.Is(failure.Aborted, vm.ErrMemory) {
+		return "ERR " + failure.Aborted.Error()
+	}
 	if failure.Aborted != nil {
 		return failure.Aborted.Error()
 	}
 	if table, ok := failure.Value.(*lua.LTable); ok {
-		if text, ok := asText(table.RawGetString("err")); ok {
+		if text, ok := vm.ToString(table.RawGetString("err")); ok {
 			return beforeNUL(text)
 		}
 		return "ERR unknown error"
 	}
-	text, ok := asText(failure.Value)
+	text, ok := vm.ToString(failure.Value)
 	if !ok {
 		text = failure.Value.String()
 	}
 	return "ERR " + beforeNUL(text)
-}
-
-// asText returns a string, or a number as Lua prints it.
-func asText(value lua.LValue) (text string, ok bool) {
-	switch value := value.(type) {
-	case lua.LString:
-		return string(value), true
-	case lua.LNumber:
-		return string(vm.AppendNumber(nil, float64(value))), true
-	}
-	return "", false
 }
 
 // beforeNUL cuts text where Redis, which holds it as a C string, does.

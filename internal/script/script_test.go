@@ -134,6 +134,7 @@ func TestWhereRedisDiffers(t *testing.T) {
 		{"redis.set_repl(redis.REPL_AOF)", "-ERR redis.set_repl() supports only REPL_ALL"},
 		{"redis.set_repl(redis.REPL_REPLICA)", "-ERR redis.set_repl() supports only REPL_ALL"},
 		{`error({err = 'ERR a\r\n+OK'})`, "-ERR a  +OK script: "},
+		{"return string.rep('x', 2^30)", "-ERR script exceeded the memory limit"},
 		{"return {1e30, 0/0}", "*2\r\n:-9223372036854775808\r\n:-9223372036854775808\r\n"},
 	} {
 		if got := eval(t, r, &fakeHost{}, c.source); !strings.HasPrefix(got, c.want) {

@@ -7,6 +7,7 @@ import (
 
 	lua "github.com/yuin/gopher-lua"
 
+	"github.com/zdelay/zdelay/internal/script/vm"
 	"github.com/zdelay/zdelay/resp"
 )
 
@@ -28,6 +29,7 @@ const (
 
 // A resultWriter turns Lua values into a reply. It runs no metamethods.
 type resultWriter struct {
+	vm       *vm.VM
 	out      *resp.Writer
 	booleans bool // the script has chosen RESP3, in which false is not a null
 	values   int  // that aggregates may yet declare
@@ -36,9 +38,9 @@ type resultWriter struct {
 
 // writeResult writes one reply, and reports whether it is an error. The protocol is
 // that which the script chose, not the client's.
-func writeResult(out *resp.Writer, result lua.LValue, protocol int) (failed bool) {
+func writeResult(v *vm.VM, out *resp.Writer, result lua.LValue, protocol int) (failed bool) {
 	start := out.Len()
-	w := resultWriter{out: out, booleans: protocol == 3, values: maxReplyValues, end: start + maxReplyBytes}
+	w := resultWriter{vm: v, out: out, booleans: protocol == 3, values: maxReplyValues, end: start + maxReplyBytes}
 	w.value(result, stackSlots)
 	if w.exhausted() && !out.Overflowed() {
 		out.Truncate(start)
@@ -152,6 +154,7 @@ func (w *resultWriter) taggedAggregate(table *lua.LTable, slots int) bool {
 			return false
 		}
 	}
+	fields = w.vm.Contents(fields)
 	count := 0
 	fields.ForEach(func(_, _ lua.LValue) { count++ })
 	if isMap {
@@ -173,12 +176,12 @@ func (w *resultWriter) taggedAggregate(table *lua.LTable, slots int) bool {
 // array writes the values up to the first nil.
 func (w *resultWriter) array(table *lua.LTable, slots int) {
 	length := 0
-	for table.RawGetInt(length+1) != lua.LNil {
+	for vm.Index(table, length+1) != lua.LNil {
 		length++
 	}
 	w.values -= length
 	w.out.Array(length)
 	for i := 1; i <= length && !w.exhausted(); i++ {
-		w.value(table.RawGetInt(i), slots)
+		w.value(vm.Index(table, i), slots)
 	}
 }
