@@ -42,7 +42,8 @@ func (p party) heard(speaker int, line string, redirect int) (all [3][]string) {
 		p.clients[i].start("PING over")
 		for r := p.clients[i].receive(); !strings.Contains(r.String(), `"over"`); r = p.clients[i].receive() {
 			if !strings.Contains(r.String(), `"server"`) {
-				all[i] = append(all[i], r.String())
+				// Redis spells a redirected null in the protocol of the client that did not get it.
+				all[i] = append(all[i], strings.ReplaceAll(r.String(), "$nil", "_"))
 			}
 		}
 		slices.Sort(all[i])
@@ -63,7 +64,7 @@ func TestMessagesAndInvalidationsMatchRedis(t *testing.T) {
 			history = append(history, fmt.Sprintf("%d> %s (%d)", speaker, line, redirect))
 			got, want := fmt.Sprint(ours.heard(speaker, line, redirect)), fmt.Sprint(theirs.heard(speaker, line, redirect))
 			if got != want {
-				t.Fatalf("%s\n got %s\nwant %s", strings.Join(history[max(len(history)-40, 0):], "\n"), got, want)
+				t.Fatalf("%s\n got %s\nwant %s", strings.Join(history[max(len(history)-25, 0):], "\n"), got, want)
 			}
 		}
 	})

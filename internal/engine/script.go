@@ -114,7 +114,7 @@ func (e *Engine) eval(lookUp func(args [][]byte) (s *script.Script, keys int, er
 		if e.scripts.Run(s, call.Args[3:3+keys], call.Args[3+keys:], run, call.Reply) {
 			e.stats.errorReplies++
 		}
-		c.db = db
+		c.db, run.client = db, nil
 		return nil
 	}
 }

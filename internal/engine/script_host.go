@@ -11,7 +11,7 @@ import (
 // A scriptRun is the engine as the running script sees it.
 type scriptRun struct {
 	e             *Engine
-	client        *Client
+	client        *Client // nil between scripts
 	reply         resp.Writer
 	readOnly      bool
 	wrote, killed bool

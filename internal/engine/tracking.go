@@ -97,7 +97,8 @@ func (e *Engine) invalidate(key string) {
 		if !strings.HasPrefix(key, prefix) {
 			continue
 		}
-		if by, again := b.changedBy[key]; again && by != e.current {
+		// As in Redis, NOLOOP does not spare a client the broadcasts of its scripts.
+		if by, again := b.changedBy[key]; again && by != e.current || e.script.client != nil {
 			b.changedBy[key] = nil
 		} else {
 			b.changedBy[key] = e.current
