@@ -8,10 +8,12 @@ import (
 func TestAbsurdRandomPicksAreRefused(t *testing.T) {
 	eachSetup(t, func(t *testing.T, su setup) {
 		s := su.stage(t)
-		s.run("ZADD z 1 a 2 b")
+		s.run("ZADD z 1 a 2 b", "HSET h a 1", "SADD s a")
 		for _, line := range []string{
 			"ZRANDMEMBER z -9223372036854775807",
 			"ZRANDMEMBER z -4000000000000 WITHSCORES",
+			"HRANDFIELD h -4000000000000 WITHVALUES",
+			"SRANDMEMBER s -9223372036854775807",
 		} {
 			s.expect(line, "-ERR value is out of range, a negative count must not be below -1000000")
 			s.expect("ZCARD z", ":2")

@@ -32,7 +32,14 @@ func crossPayloads(t *testing.T, from, to *client) {
 		{`SET k ""`, "GET k"},
 		{"SET k -300", "GET k"},
 		{"SET k " + long, "GET k"},
+		{`RPUSH k a -7 007 ""`, "LRANGE k 0 -1"},
+		{"RPUSH k a " + long + " 5", "LRANGE k 0 -1"},
 		{"ZADD k -inf a 0.1 7 3 c inf d", "ZRANGE k 0 -1 WITHSCORES"},
+		{"HSET k b 1 a x", "HGETALL k"},
+		{"HSET k 7 " + long, "HGETALL k"},
+		{"SADD k 70000 -1 5", "SMEMBERS k"},
+		{"SADD k b 1 a", "SMEMBERS k"},
+		{"SADD k " + long, "SMEMBERS k"},
 		{"ZADD k 1 a 2 " + long, "ZRANGE k 0 -1 WITHSCORES"},
 	} {
 		from.run("DEL k", c.write)

@@ -12,7 +12,7 @@ func keyFamily() family {
 	const flags = " [ NX | XX | GT | LT | XX GT | LT XX | NX GT | GT LT ]"
 	return family{
 		words: vocabulary{
-			"key": single(func(g *generator) string { return g.key(g.pick("z", "s")) }),
+			"key": single(func(g *generator) string { return g.key(g.pick("z", "s", "h", "u")) }),
 			"db":  oneOf("0", "0", "0", "0", "0", "0", "1", "1", "15", "16", "-1"),
 			"pattern": oneOf("*", "*", "z*", "?1", "m1*", "*[0-3]", "[^z]*", "[a-m]?", "[m-a]*", "*1*", `\m*`, "m[", "m[]",
 				"[^", `*\`, "", "**?", "[0-]*"),

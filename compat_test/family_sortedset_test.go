@@ -17,7 +17,7 @@ func sortedSetFamily() family {
 		},
 		words: vocabulary{
 			"zkey":     single(func(g *generator) string { return g.key("z") }),
-			"zkeys":    (*generator).countedKeys,
+			"zkeys":    countedKeysOf("z"),
 			"weights":  (*generator).weights,
 			"member":   single((*generator).member),
 			"score":    single((*generator).score),
@@ -128,13 +128,15 @@ func (g *generator) lexBound() string {
 	return g.pick("-", "+", "["+g.member(), "["+g.member(), "("+g.member(), "("+g.member())
 }
 
-func (g *generator) countedKeys() []string {
-	g.numKeys = 1 + g.IntN(4)
-	args := []string{strconv.Itoa(g.numKeys)}
-	for range g.numKeys {
-		args = append(args, g.key("z"))
+func countedKeysOf(prefixes ...string) func(*generator) []string {
+	return func(g *generator) []string {
+		g.numKeys = 1 + g.IntN(4)
+		args := []string{strconv.Itoa(g.numKeys)}
+		for range g.numKeys {
+			args = append(args, g.key(g.pick(prefixes...)))
+		}
+		return args
 	}
-	return args
 }
 
 func (g *generator) weights() []string {

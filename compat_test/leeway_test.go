@@ -15,13 +15,15 @@ func canonical(cmd command, r reply) reply {
 		return r
 	}
 	switch name := cmd.name(); {
+	case slices.Contains([]string{"HKEYS", "HVALS", "SMEMBERS", "SPOP", "SUNION", "SINTER", "SDIFF"}, name):
+		sortGroups(r.items, 1)
 	case name == "KEYS", name == "COMMAND" && cmd.has(1, "LIST"):
 		sortGroups(r.items, 1)
-	case name == "CONFIG" && cmd.has(1, "GET"):
+	case name == "CONFIG" && cmd.has(1, "GET"), name == "HGETALL":
 		sortGroups(r.items, 2)
-	case name == "SCAN":
+	case name == "SCAN", name == "SSCAN", name == "HSCAN" && omitsValues(cmd):
 		sortGroups(r.items[len(r.items)-1].items, 1)
-	case name == "ZSCAN":
+	case name == "ZSCAN", name == "HSCAN":
 		sortGroups(r.items[len(r.items)-1].items, 2)
 	case name == "HELLO":
 		for i := 0; i+1 < len(r.items); i += 2 {
@@ -68,6 +70,10 @@ func witness(cmd command) command {
 		return command{"KEYS", "*"}
 	case name == "ZRANDMEMBER" && len(cmd) > 1:
 		return command{"ZRANGE", cmd[1], "0", "-1", "WITHSCORES"}
+	case name == "HRANDFIELD" && len(cmd) > 1:
+		return command{"HGETALL", cmd[1]}
+	case name == "SRANDMEMBER" && len(cmd) > 1:
+		return command{"ZUNION", "1", cmd[1], "WITHSCORES"} // pairs, like the others
 	}
 	return nil
 }
@@ -93,7 +99,7 @@ func (a answer) agrees(before reply) bool {
 		return isRelativeDeadline(want, 1000) && nearInTime(want, got, 1000)
 	case "RANDOMKEY":
 		return slices.ContainsFunc(before.items, func(key reply) bool { return identical(key, got) })
-	case "ZRANDMEMBER":
+	case "ZRANDMEMBER", "HRANDFIELD", "SRANDMEMBER":
 		return validPicks(a.cmd, got, before)
 	default:
 		printsScores := strings.HasPrefix(name, "Z") || strings.HasPrefix(name, "BZ")
@@ -119,7 +125,7 @@ func validPicks(cmd command, picked, whole reply) bool {
 		scores[pair[0].text] = pair[len(pair)-1].text
 	}
 	width := 1
-	if cmd.has(3, "WITHSCORES") {
+	if cmd.has(3, "WITHSCORES") || cmd.has(3, "WITHVALUES") {
 		width = 2
 	}
 	distinct := len(cmd) > 2 && !strings.HasPrefix(cmd[2], "-")

@@ -39,6 +39,9 @@ func (l *ledger) load(c *client, started func()) {
 	for ; ; started() {
 		n := l.steps + 1
 		transaction := fmt.Sprintf("MULTI;INCR @:steps;ZADD @:set # #;SET @:expiring # PXAT %d;DQ.CANCEL @:queue %d;"+
+			"RPUSH @:ready # #;RPOPLPUSH @:ready @:active;LTRIM @:ready -1 -1;"+
+			"HSET @:hash # #;HINCRBY @:hash steps 1;SADD @:members # -#;SREM @:members -#;"+
+			"XADD @:events MAXLEN 2 #-0 step #;XADD @:events #-* spare #;XDEL @:events #-1;"+
 			"DQ.ADD @:queue # payload AT # ATTEMPTS 7;DQ.TAKE 1 @:queue LEASE %d;DQ.GET @:queue #;EXEC",
 			farFuture+int64(n), l.steps, longLease)
 		replies, err := c.try(strings.Split(l.expand(transaction, n), ";")...)
@@ -85,6 +88,12 @@ func (l *ledger) audit(c *client) {
 	expand := func(text string) string { return l.expand(text, l.steps) }
 	c.expect(expand("ZCARD @:set"), expand("#"))
 	c.expect(expand("ZRANGE @:set -1 -1 WITHSCORES"), expand("[# #]"))
+	c.expect(expand("LLEN @:active"), expand("#"))
+	c.expect(expand("LRANGE @:ready 0 -1"), expand("[#]"))
+	c.expect(expand("HMGET @:hash steps #"), expand("[# #]"))
+	c.expect(expand("SCARD @:members"), expand("#"))
+	c.expect(expand("XREVRANGE @:events + - COUNT 1"), expand("[[#-0 [step #]]]"))
+	c.expect(expand("XLEN @:events"), strconv.Itoa(min(l.steps, 2)))
 	c.expect(expand("GET @:expiring"), expand("#"))
 	c.expect(expand("PEXPIRETIME @:expiring"), fmt.Sprint(farFuture+int64(l.steps)))
 	expectText(c.t, c.do(expand("DQ.STATS @:queue")), "scheduled 0 due 0 leased 1 dead 0")

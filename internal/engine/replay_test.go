@@ -45,6 +45,11 @@ zadd K S M|zadd K S M S M S M S M|zadd K xx S M S M S M|zadd K gt S M|zincrby K 
 zmpop 2 K K min|zremrangebyrank K N N|zremrangebyscore K S S|zremrangebylex K - [M|zrangestore K K 0 N|
 zunionstore K 2 K K weights S 1|zinterstore K 2 K K|zdiffstore K 2 K K|zpopdue K|zpopbyscore K S S|zremifscore K M S|
 xadd K * M M|xadd K maxlen N * M N|xadd K nomkstream N-* M M|xadd K N M M|xdel K N N|xtrim K maxlen ~ N|xtrim K minid N|
+lpush K M N|rpush K M M M|lpop K|rpop K N|lset K N M|linsert K after M M|lrem K N M|ltrim K N -2|lmove K K left right|
+rpoplpush K K|lmpop 2 K K left|bitfield K incrby u5 N N|bitfield K overflow fail set i2 #N N|
+hset K M N M M|hsetnx K M N|hdel K M M|hincrby K M N|hincrbyfloat K M 0.5|config set hash-max-listpack-entries N|
+sadd K M M|sadd K N N N|srem K M N|spop K|spop K N|smove K K N|sunionstore K K K|sinterstore K K K|sdiffstore K K K|
+config set set-max-intset-entries N set-max-listpack-entries N|
 dq.add K M M|dq.add K M M attempts 1|dq.add K M M dedup T|dq.add K M M replace|dq.take 1 K lease T|
 dq.take 2 K K count 2 lease T|dq.ack H|dq.extend H T|dq.fail H delay T|dq.fail H reason M final|dq.release H|
 dq.reschedule K M delay T|dq.cancel K M|dq.get K M|dq.list K leased|dq.stats K`
@@ -118,6 +123,18 @@ func describe(t *testing.T, ks *keyspace.Keyspace) string {
 			lines = append(lines, fmt.Sprint(name, log.LastID()))
 			for e := range log.Ascend(stream.ID{}, stream.MaxID()) {
 				lines = append(lines, fmt.Sprint(name, e.ID, slices.Collect(e.Words)))
+			}
+			list, _ := db.List(key)
+			for i, v := range list.Ascend(0, list.Len()) {
+				lines = append(lines, fmt.Sprintf("%s%d %s", name, i, v.AppendText(nil)))
+			}
+			fields, _ := db.Hash(key)
+			for field, value := range fields.All {
+				lines = append(lines, fmt.Sprintf("%s%s=%s", name, field, value))
+			}
+			members, _ := db.Set(key)
+			for member := range members.All {
+				lines = append(lines, name+string(member))
 			}
 			queue, _ := db.Queue(key)
 			for job := range queue.All() {

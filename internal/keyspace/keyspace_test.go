@@ -48,6 +48,14 @@ func printValue(v value) (text string) {
 	switch v := v.(type) {
 	case *stringValue:
 		text = string(v.data)
+	case *streamValue:
+		text = printStream(v)
+	case *listValue:
+		text = printList(v)
+	case *hashValue:
+		text = printHash(v)
+	case *setValue:
+		text = printSet(v)
 	case *queueValue:
 		var jobs []string
 		for _, state := range []jobqueue.State{jobqueue.Scheduled, jobqueue.Leased, jobqueue.Dead} {
@@ -72,11 +80,23 @@ func printValue(v value) (text string) {
 func mutate(ks *Keyspace, rng *rand.Rand) {
 	name := func(n int) []byte { return fmt.Append(nil, rng.IntN(n)) }
 	db, other, key := ks.DB(rng.IntN(2)), ks.DB(rng.IntN(2)), name(6)
+	if rng.IntN(6) == 0 {
+		mutateList(db, key, rng)
+		return
+	}
 	soon := Expiry(ks.Now() + rng.Int64N(40))
+	if rng.IntN(12) == 0 {
+		mutateStream(db, key, rng)
+		return
+	}
 	z, notSet := db.SortedSet(key)
 	s, notString := db.String(key)
 	q, notQueue := db.Queue(key)
 	switch op := rng.IntN(125) - 25; {
+	case rng.IntN(12) == 0:
+		mutateHash(db, key, rng)
+	case rng.IntN(12) == 0:
+		mutateSet(db, key, rng)
 	case op < 0 && notQueue == nil:
 		mutateQueue(&q, rng, name(12))
 	case op < 0 && notSet == nil:

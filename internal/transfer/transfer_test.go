@@ -36,12 +36,16 @@ func eachKey(ks *keyspace.Keyspace, visit func(db *keyspace.DB, key []byte)) {
 func contents(ks *keyspace.Keyspace) map[string]string {
 	all := map[string]string{}
 	eachKey(ks, func(db *keyspace.DB, key []byte) {
-		var parts []string
+		parts := fieldsOrMembers(db, key)
 		if s, err := db.String(key); err == nil {
 			parts = append(parts, string(s.Bytes()))
 		} else if z, err := db.SortedSet(key); err == nil {
 			for member, score := range z.Ascend(0, z.Len()) {
 				parts = append(parts, fmt.Sprintf("%s=%v", member, score+0)) // a listpack has no -0
+			}
+		} else if l, err := db.List(key); err == nil {
+			for _, v := range l.Ascend(0, l.Len()) {
+				parts = append(parts, string(v.AppendText(nil)))
 			}
 		} else if q, err := db.Queue(key); err == nil {
 			for job := range q.All() {
@@ -98,6 +102,12 @@ func sample(size int) *keyspace.Keyspace {
 	for i := range size / 10 {
 		z.Add(strconv.AppendInt(nil, int64(i), 10), float64(i%1000)/7, 0)
 	}
+	l, _ := ks.DB(3).List([]byte("list"))
+	l.Insert(0, []byte(long))
+	for i := range size / 10 {
+		l.Insert(i, strconv.AppendInt(nil, int64(i), 16))
+	}
+	addHashAndSets(ks.DB(4), size)
 	policy := jobqueue.Policy{Attempts: 5, FirstBackoff: 6, MaxBackoff: 7, RememberUntil: now + 8}
 	token := jobqueue.Token{Origin: math.MaxUint64, Serial: 9}
 	var jobs []jobqueue.Job
