@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/parse"
 )
 
-// syntaxError is a fault that the rewriter finds.
+const maxQuotedToken = 80
+
+// syntaxError is a fault that the respeller or the rewriter finds.
 type syntaxError struct {
 	line int
 	text string
@@ -34,11 +37,11 @@ func (v *VM) Compile(source []byte, chunkName string) (fn *lua.LFunction, err er
 			err = fmt.Errorf("%s: %v", chunkName, fault)
 		}
 	}()
-	chunk, err := parse.Parse(bytes.NewReader(source), chunkName)
+	r := rewriter{helperPrefix: v.helpers.prefix, gotoAlias: "goto" + v.helpers.prefix, constants: map[string]int{}}
+	chunk, err := parse.Parse(bytes.NewReader(respell(source, r.gotoAlias)), chunkName)
 	if err != nil {
 		return nil, reword(err, source, chunkName)
 	}
-	r := rewriter{helperPrefix: v.helpers.prefix, constants: map[string]int{}}
 	proto, err := lua.Compile(r.block(chunk), chunkName)
 	if err != nil {
 		return nil, reword(err, source, chunkName)
@@ -52,6 +55,9 @@ func (v *VM) Compile(source []byte, chunkName string) (fn *lua.LFunction, err er
 func (v *VM) link(proto *lua.FunctionProto) {
 	// A tail call drops the last register, which the compiler may have given to arg.
 	proto.NumUsedRegisters += 2
+	// The compiler leaves many kilobytes spare in every function.
+	proto.Code, proto.DbgSourcePositions = slices.Clone(proto.Code), slices.Clone(proto.DbgSourcePositions)
+	proto.DbgCalls = nil
 	for i, constant := range proto.Constants {
 		if name, ok := constant.(lua.LString); ok && v.helpers.functions[name] != nil {
 			proto.Constants[i] = v.helpers.functions[name]
@@ -86,10 +92,8 @@ func reword(err error, source []byte, chunkName string) error {
 		text = "unfinished long string"
 	case "invalid multiline comment":
 		text = "unfinished long comment"
-	case "illegal hexadecimal number":
-		text = "malformed number"
 	}
-	return fmt.Errorf("%s:%d: %s near '%.80s'", chunkName, line, text, token)
+	return fmt.Errorf("%s:%d: %s near '%.*s'", chunkName, line, text, maxQuotedToken, token)
 }
 
 func (v *VM) loadString(L *lua.LState) int {

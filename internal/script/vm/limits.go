@@ -16,6 +16,7 @@ const (
 	MaxSource = 4 << 20
 
 	maxSyntaxDepth = 1000
+	maxFunctions   = 10000
 	// The compiler finds each constant by a linear search. This bounds the sum.
 	maxConstantSearch = 200_000_000
 
@@ -71,8 +72,10 @@ func (v *VM) Charge(bytes int) {
 	}
 }
 
-func abort(err error) {
-	panic(&Failure{Value: lua.LString(err.Error()), Aborted: err})
+func abort(err error) { panic(aborted(err)) }
+
+func aborted(err error) *Failure {
+	return &Failure{Value: lua.LString(err.Error()), Aborted: err}
 }
 
 // stepCounter is the interpreter's only hook: it asks its context for Done

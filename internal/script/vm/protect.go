@@ -74,11 +74,11 @@ func attempt(thread *lua.LState, results int) (failure *Failure) {
 		case *lua.ApiError:
 			failure = &Failure{Value: raised.Object}
 		default:
-			text := fmt.Sprint(raised)
-			if text == "lua callstack overflow" {
-				text = "stack overflow"
+			if raised == "lua callstack overflow" {
+				failure = &Failure{Value: lua.LString(where(thread, 0) + "stack overflow")}
+			} else {
+				failure = aborted(fmt.Errorf("internal error: %v", raised))
 			}
-			failure = &Failure{Value: lua.LString(where(thread, 0) + text)}
 		}
 		for level := 0; level < 3 && failure.Line == 0; level++ {
 			failure.Source, failure.Line = position(thread, level)

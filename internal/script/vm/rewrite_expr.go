@@ -41,7 +41,9 @@ func (r *rewriter) helper(origin ast.PositionHolder, name string, args ...ast.Ex
 	return at(origin, &ast.FuncCallExpr{Func: fn, Args: args, AdjustRet: true})
 }
 
-func (r *rewriter) constant(origin ast.PositionHolder, text string) {
+// constant counts a name or a literal against the limit, and returns it as the
+// script spelled it.
+func (r *rewriter) constant(origin ast.PositionHolder, text string) string {
 	rank, seen := r.constants[text]
 	if !seen {
 		rank = len(r.constants)
@@ -50,6 +52,10 @@ func (r *rewriter) constant(origin ast.PositionHolder, text string) {
 	if r.searched += rank; r.searched > maxConstantSearch {
 		panic(syntaxError{origin.Line(), "script has too many constants"})
 	}
+	if text == r.gotoAlias {
+		return "goto"
+	}
+	return text
 }
 
 func (r *rewriter) number(origin ast.PositionHolder, f float64) ast.Expr {
@@ -71,14 +77,11 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	r.descend(expr)
 	defer func() { r.depth-- }()
 	switch e := expr.(type) {
-	case *ast.NumberExpr: // the compiler reads 0010 as octal, and 1e999 as NaN
-		f, ok := ParseNumber(e.Value)
-		if !ok {
-			panic(syntaxError{e.Line(), "malformed number near '" + e.Value + "'"})
-		}
+	case *ast.NumberExpr: // the compiler reads 1e999 as NaN
+		f, _ := ParseNumber(e.Value) // the respeller has checked it
 		return r.number(e, f)
 	case *ast.StringExpr:
-		r.constant(e, e.Value)
+		e.Value = r.constant(e, e.Value)
 	case *ast.IdentExpr:
 		r.constant(e, e.Value)
 	case *ast.AttrGetExpr:
@@ -86,7 +89,7 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	case *ast.TableExpr:
 		return r.constructor(e)
 	case *ast.FuncCallExpr:
-		r.constant(e, e.Method)
+		e.Method = r.constant(e, e.Method)
 		e.Func, e.Receiver = r.expr(e.Func), r.expr(e.Receiver)
 		r.exprs(e.Args)
 	case *ast.LogicalOpExpr:
@@ -107,7 +110,7 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	case *ast.UnaryLenOpExpr:
 		return r.helper(e, "length", single(r.expr(e.Expr)))
 	case *ast.FunctionExpr:
-		r.functions++
+		r.countFunction(e)
 		r.block(e.Stmts)
 	}
 	return expr

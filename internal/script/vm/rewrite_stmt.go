@@ -12,6 +12,7 @@ import (
 // script can spell.
 type rewriter struct {
 	helperPrefix string
+	gotoAlias    string
 	depth        int
 	functions    int            // seen so far
 	constants    map[string]int // the order in which they first appear
@@ -23,6 +24,12 @@ type rewriter struct {
 func (r *rewriter) descend(node ast.PositionHolder) {
 	if r.depth++; r.depth > maxSyntaxDepth {
 		panic(syntaxError{node.Line(), "chunk has too many syntax levels"})
+	}
+}
+
+func (r *rewriter) countFunction(node ast.PositionHolder) {
+	if r.functions++; r.functions > maxFunctions {
+		panic(syntaxError{node.Line(), "script has too many functions"})
 	}
 }
 
@@ -74,11 +81,10 @@ func (r *rewriter) stmt(stmt ast.Stmt) ast.Stmt {
 		return r.genericFor(s)
 	case *ast.FuncDefStmt:
 		s.Name.Func, s.Name.Receiver = r.expr(s.Name.Func), r.expr(s.Name.Receiver)
+		s.Name.Method = r.constant(s, s.Name.Method)
 		r.expr(s.Func)
 	case *ast.ReturnStmt:
 		r.exprs(s.Exprs)
-	case *ast.GotoStmt:
-		panic(syntaxError{s.Line(), "'=' expected near '" + s.Label + "'"})
 	case *ast.LabelStmt:
 		panic(syntaxError{s.Line(), "unexpected symbol near ':'"})
 	}
@@ -165,6 +171,7 @@ func (r *rewriter) loopBody(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	declaration, uses := temporaries(loop, "loop", 1, []ast.Expr{at(loop, &ast.FalseExpr{})})
 	prologue := []ast.Stmt{declaration}
 	if r.functions > before {
+		r.countFunction(loop)
 		closure := at(loop, &ast.FunctionExpr{ParList: &ast.ParList{}, Stmts: []ast.Stmt{at(loop, &ast.ReturnStmt{Exprs: uses})}})
 		capture := at(loop, &ast.AssignStmt{Lhs: uses, Rhs: []ast.Expr{closure}})
 		prologue = append(prologue, at(loop, &ast.IfStmt{Condition: uses[0], Then: []ast.Stmt{capture}}))

@@ -39,7 +39,7 @@ type Failure struct {
 	Value   lua.LValue // what was raised, or the text of Aborted
 	Line    int        // the line that was running, or 0
 	Source  string     // the name of that line's chunk
-	Aborted error      // poll's error or ErrMemory, which no pcall catches
+	Aborted error      // what no pcall catches: poll's error, ErrMemory or a panic in Go
 }
 
 // The interpreter has this setting only as a global.
