@@ -48,14 +48,14 @@ func TestFailedImportChangesNothing(t *testing.T) {
 		check(t, os.WriteFile(name, []byte(data), 0o600))
 		return name
 	}
-	const listKey = "REDIS0009\xfe\x00\x01\x06a\nlist\x01\x01x\xff\x00\x00\x00\x00\x00\x00\x00\x00"
+	const arrayKey = "REDIS0009\xfe\x00\x1c\x08an\narray\x01\x01x\xff\x00\x00\x00\x00\x00\x00\x00\x00"
 	for _, c := range []struct {
 		ulimit string
 		args   []string
 		want   string
 	}{
 		{"-n 32", []string{file(string(whole[:len(whole)/2]))}, "offset"},
-		{"-n 32", []string{file(listKey)}, `"a\nlist"`},
+		{"-n 32", []string{file(arrayKey)}, `"an\narray"`},
 		{"-n 32", []string{dump, "--databases", "1"}, "databases"},
 		{"-f 0", []string{dump}, "file too large"},
 	} {

@@ -15,6 +15,7 @@ import (
 func smallConfig() *config.Config {
 	cfg := config.Default()
 	cfg.Databases, cfg.ZSetMaxListpackEntries = 2, 8
+	cfg.ListMaxListpackSize = 3
 	return &cfg
 }
 

@@ -1,0 +1,80 @@
+package compat
+
+import (
+	"strconv"
+	"strings"
+)
+
+func listFamily() family {
+	const end = " ( LEFT | RIGHT )"
+	return family{
+		dumps: map[string]func(string) command{"list": func(key string) command { return command{"LRANGE", key, "0", "-1"} }},
+		words: vocabulary{
+			"lkey": single(func(g *generator) string { return g.key("l") }),
+			"lkeys": func(g *generator) []string {
+				return [][]string{{"1", g.key("l")}, {"2", g.key("l"), g.key("l")}}[g.IntN(2)]
+			},
+			"element": oneOf("a", "a", "b", "c", "", "0", "00", "-7", "123456789012", "\x00\r\n", strings.Repeat("e", 70)),
+			"lindex":  single(func(g *generator) string { return g.between(-9, 9) }),
+			"lcount":  oneOf("0", "1", "1", "2", "3", "100", "-1"),
+		},
+		recipes: []recipe{
+			{10, "LPUSH lkey { element }", nil},
+			{10, "RPUSH lkey { element element }", nil},
+			{2, "LPUSHX lkey { element }", nil},
+			{2, "RPUSHX lkey { element }", nil},
+			{3, "LPOP lkey [ lcount ]", nil},
+			{3, "RPOP lkey [ lcount ]", nil},
+			{2, "LLEN lkey", nil},
+			{3, "LINDEX lkey lindex", nil},
+			{4, "LSET lkey lindex element", nil},
+			{5, "LRANGE lkey lindex lindex", nil},
+			{2, "LTRIM lkey lindex lindex", nil},
+			{5, "LREM lkey ( lindex | lcount ) element", nil},
+			{5, "LINSERT lkey ( BEFORE | AFTER ) element element", nil},
+			{8, "LPOS lkey element [ { RANK lindex | COUNT lcount | MAXLEN lcount } ]", nil},
+			{5, "LMOVE lkey lkey" + end + end, nil},
+			{2, "RPOPLPUSH lkey lkey", nil},
+			{3, "LMPOP lkeys" + end + " [ COUNT lcount ]", nil},
+			{1, "BLPOP { lkey } 0", briefTimeout(-1)},
+			{1, "BRPOP { lkey } 0", briefTimeout(-1)},
+			{2, "BLMOVE lkey lkey" + end + end + " 0", briefTimeout(-1)},
+			{1, "BRPOPLPUSH lkey lkey 0", briefTimeout(-1)},
+			{2, "BLMPOP 0 lkeys" + end + " [ COUNT lcount ]", briefTimeout(1)},
+			{1, "COPY lkey lkey REPLACE", nil},
+			{1, "RENAME lkey lkey", nil},
+			{1, "WATCH lkey", nil},
+			{1, "EXPIREAT lkey deadline", nil},
+		},
+	}
+}
+
+func bitfieldFamily() family {
+	const write = "SET bit-type bit-offset bit-value | INCRBY bit-type bit-offset bit-value"
+	return family{
+		words: vocabulary{
+			"bit-type": single(func(g *generator) string {
+				return g.pick("i", "u") + g.pick("1", "8", "16", "63", "64", g.between(0, 65))
+			}),
+			"bit-offset": single(func(g *generator) string { return g.pick(g.between(-1, 70), "#"+g.between(0, 3)) }),
+			"bit-value": oneOf("0", "1", "-1", "127", "128", "-129", "255", "65536", "4611686018427387904",
+				"9223372036854775807", "-9223372036854775807", "-9223372036854775808"),
+		},
+		recipes: []recipe{
+			{6, "BITFIELD skey { GET bit-type bit-offset | " + write + " }", nearBits},
+			// Redis breaks no watch if it pads a string and then every write fails.
+			{8, "BITFIELD skey INCRBY u8 #40 0 { OVERFLOW ( WRAP | SAT | FAIL ) ( " + write + " ) GET i64 0 }", nearBits},
+			{3, "BITFIELD_RO skey { GET bit-type bit-offset | GET i64 3 | OVERFLOW SAT | SET u8 0 1 }", nil},
+		},
+	}
+}
+
+// nearBits keeps a write from making a string of hundreds of megabytes.
+func nearBits(_ *generator, cmd command) command {
+	for i := 4; i < len(cmd); i++ {
+		if n, err := strconv.ParseUint(cmd[i], 10, 32); err == nil && n > 1000 && (cmd.has(i-2, "SET") || cmd.has(i-2, "INCRBY")) {
+			cmd[i] = "1000"
+		}
+	}
+	return cmd
+}
