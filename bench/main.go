@@ -41,6 +41,8 @@ func suites() []suite {
 		{"holdup", "the cost of idle waiters, and how long a burst of jobs holds up other clients", runHoldup},
 		{"logged", "CPU time and throughput of writes with the log on", runLogged},
 		{"snapshot", "what a snapshot of a very large set costs clients, and the time to restart from it", runSnapshot},
+		{"script", "CPU time of a Lua script that takes due members", runScript},
+		{"bullmq", "how long after its due time BullMQ starts a delayed job", runBullMQ},
 	}
 }
 
@@ -52,6 +54,8 @@ type options struct {
 	dir                               string
 	loggedRequests                    int
 	snapshotMembers, writes, restarts int
+	calls, bullmqJobs                 int
+	node, bullmq                      string
 	window                            time.Duration
 	only                              *regexp.Regexp
 	suites                            []suite
@@ -119,6 +123,10 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.IntVar(&o.snapshotMembers, "snapshot-members", 10_000_000, "members in the sorted set in snapshot")
 	flags.IntVar(&o.writes, "writes", 50_000, "ZADDs a second in the steady load in snapshot")
 	flags.IntVar(&o.restarts, "restarts", 1, "rounds of the restart in snapshot")
+	flags.IntVar(&o.calls, "calls", 64_000, "as -requests, in script")
+	flags.StringVar(&o.node, "node", "", "`path` of node or its folder; else $PATH is searched")
+	flags.StringVar(&o.bullmq, "bullmq", "compat_test/clients/node", "`folder` whose node_modules holds BullMQ")
+	flags.IntVar(&o.bullmqJobs, "bullmq-jobs", 300, "jobs in a measurement of bullmq")
 	flags.DurationVar(&o.window, "window", time.Second, "length of a measurement that has no end of its own")
 	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
 
