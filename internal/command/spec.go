@@ -139,6 +139,9 @@ func (f Flags) categories() Categories {
 			implied |= categories
 		}
 	}
+	if f&RunsScript != 0 { // what a script reads is checked command by command
+		implied &^= CatRead
+	}
 	return implied
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zdelay/zdelay/internal/glob"
 )
@@ -63,6 +64,7 @@ func (t table) checkNames(pairs [][]byte) error {
 		s, spelling := t.find(name)
 		switch {
 		case s == nil:
+			name, _, _ = strings.Cut(name, "\x00")
 			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name)
 		case !s.mutable && (!s.restatable || !equalFold(string(pair[1]), s.value.get())):
 			return setFailed(name, errors.New("can't set immutable config"))

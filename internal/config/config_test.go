@@ -29,6 +29,8 @@ func TestDefault(t *testing.T) {
 		Hashes:          Hashes{HashMaxListpackEntries: 512, HashMaxListpackValue: 64},
 		Sets:            Sets{SetMaxIntsetEntries: 512, SetMaxListpackEntries: 128, SetMaxListpackValue: 64},
 		ProtoMaxBulkLen: 512 << 20, ClientQueryBufferLimit: 1 << 30,
+		BusyReplyThreshold:   5000,
+		TrackingTableMaxKeys: 1000000,
 		OutputLimits: OutputLimits{
 			Normal:  OutputLimit{Hard: 1 << 30},
 			Replica: OutputLimit{256 << 20, 64 << 20, 60},

@@ -28,9 +28,9 @@ func newHastyRig(t *testing.T) *rig {
 }
 
 // eval runs a script, whose spaces words would split at.
-func (p *peer) eval(source string) string {
+func (p *peer) eval(source string) {
 	p.rig.Execute(p.Client, [][]byte{[]byte("eval"), []byte(source), []byte("0")})
-	return p.replies()
+	p.replies()
 }
 
 // loggedKeys replays the effects so far into keys, and lists the result.

@@ -170,16 +170,21 @@ func (e *Engine) listClients(call *command.Call, clients []*Client) error {
 			events = "rw"
 		}
 		fmt.Fprintf(&text, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d ",
-			c.id, link.Addr, link.LocalAddr, link.FD, c.name, e.secondsSince(c.connectedAt), e.secondsSince(c.activeAt),
+			c.id, link.Addr, link.LocalAddr, link.FD, untilNUL(c.name), e.secondsSince(c.connectedAt), e.secondsSince(c.activeAt),
 			c.flags(link), c.db.Index(), len(c.topics[channelTopic]), len(c.topics[patternTopic]), len(c.topics[shardTopic]))
 		fmt.Fprintf(&text, "multi=%d watch=%d qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=%d oll=0 omem=%d tot-mem=%d ",
 			queued, len(c.tx.watched), link.InputBytes, link.InputFree, c.tx.bytes, c.reply.Len(), link.OutputBytes,
 			link.InputBytes+link.InputFree+c.tx.bytes+c.reply.Len()+link.OutputBytes)
 		fmt.Fprintf(&text, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-cmds=%d\n",
-			events, last, defaultUser, c.redirection(), c.reply.Protocol(), c.libName, c.libVersion, c.commands)
+			events, last, defaultUser, c.redirection(), c.reply.Protocol(), untilNUL(c.libName), untilNUL(c.libVersion), c.commands)
 	}
 	call.Reply.Verbatim(text.String())
 	return nil
+}
+
+func untilNUL(text string) string {
+	text, _, _ = strings.Cut(text, "\x00")
+	return text
 }
 
 func (e *Engine) secondsSince(mono int64) int64 { return (e.now.Mono - mono) / 1e6 }

@@ -178,7 +178,9 @@ func (c *Client) greet() {
 
 const errClientName command.Error = "ERR Client names cannot contain spaces, newlines or special characters."
 
-// isPlainWord reports whether text can stand in a line of CLIENT LIST.
+// isPlainWord reports whether text can stand in a line of CLIENT LIST, which
+// shows it as far as its first NUL.
 func isPlainWord(text []byte) bool {
+	text, _, _ = bytes.Cut(text, []byte{0})
 	return !bytes.ContainsFunc(text, func(r rune) bool { return r < '!' || r > '~' })
 }

@@ -57,10 +57,7 @@ func (e *Engine) scriptFamily() command.Family {
 	}}
 }
 
-const (
-	errNoScript command.Error = "NOSCRIPT No matching script. Please use EVAL."
-	shaDigits                 = 40
-)
+const errNoScript command.Error = "NOSCRIPT No matching script. Please use EVAL."
 
 func (e *Engine) compileScript(args [][]byte) (*script.Script, int, error) {
 	keys, err := countScriptKeys(args)
@@ -72,6 +69,7 @@ func (e *Engine) compileScript(args [][]byte) (*script.Script, int, error) {
 }
 
 func (e *Engine) findScript(args [][]byte) (*script.Script, int, error) {
+	const shaDigits = 40
 	if len(args[1]) != shaDigits {
 		return nil, 0, errNoScript
 	}
