@@ -35,6 +35,10 @@ linters:
     rules:
       - linters: [revive]
         text: "^error-strings:"
+      # Lua's state is called L, by long custom.
+      - linters: [gocritic]
+        path: internal/script/
+        text: "^captLocal: `L"
 
 formatters:
   enable:

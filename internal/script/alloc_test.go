@@ -1,0 +1,39 @@
+package script
+
+import (
+	"testing"
+
+	"github.com/zdelay/zdelay/resp"
+)
+
+// A queueHost has one member due, always.
+type queueHost struct {
+	fakeHost
+	due, removed []byte
+}
+
+func (h *queueHost) Call(args [][]byte, _ int) []byte {
+	if string(args[0]) == "zrem" {
+		return h.removed
+	}
+	return h.due
+}
+
+func TestTakingADueMemberAllocatesLittle(t *testing.T) {
+	r := NewRunner()
+	source := []byte(`local due = redis.call('zrangebyscore', KEYS[1], '-inf', ARGV[1], 'limit', 0, 1)
+		if #due > 0 then redis.call('zrem', KEYS[1], unpack(due)) end
+		return due`)
+	keys, argv := [][]byte{[]byte("deadlines")}, [][]byte{[]byte("1700000000000")}
+	host := &queueHost{due: []byte("*1\r\n$3\r\njob\r\n"), removed: []byte(":1\r\n")}
+	var out resp.Writer
+	allocs := testing.AllocsPerRun(100, func() {
+		out.Truncate(0)
+		s, _ := r.Load(source, false)
+		r.Run(s, keys, argv, host, &out)
+	})
+	// Four for each of three tables of one string, two for the integer reply, and one for #due.
+	if string(out.Bytes()) != string(host.due) || allocs > 15 {
+		t.Errorf("%v allocations, for the reply %q", allocs, out.Bytes())
+	}
+}
