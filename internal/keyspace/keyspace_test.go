@@ -95,7 +95,7 @@ func mutate(ks *Keyspace, rng *rand.Rand) {
 	switch op := rng.IntN(125) - 25; {
 	case rng.IntN(12) == 0:
 		mutateHash(db, key, rng)
-	case rng.IntN(12) == 0:
+	case rng.IntN(11) == 0:
 		mutateSet(db, key, rng)
 	case op < 0 && notQueue == nil:
 		mutateQueue(&q, rng, name(12))

@@ -47,7 +47,8 @@ func TestAgreesWithASlice(t *testing.T) {
 				member = []string{"", "007", "-0", "name"}[rng.IntN(4)]
 			}
 			clone, before, at := s.Clone(), slices.Clone(model), slices.Index(model, member)
-			has, found := s.Has([]byte(member)), false
+			has := s.Has([]byte(member))
+			var found bool
 			if rng.IntN(3) == 0 {
 				found = s.Remove([]byte(member))
 				model = slices.DeleteFunc(model, func(m string) bool { return m == member })

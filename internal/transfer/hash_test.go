@@ -37,7 +37,9 @@ func addHashAndSets(db *keyspace.DB, size int) {
 
 func TestImportsEveryFormOfHashAndSet(t *testing.T) {
 	const earliest = "\x00\x00\x00\x00\x00\x00\x00\x00"
-	triple := func(expiry string) string { return "\x0d\x0d\x00\x00\x00\x03\x00\x07\x01\x08\x01" + expiry + "\x01\xff" }
+	triple := func(expiry string) string {
+		return "\x0d\x0d\x00\x00\x00\x03\x00\x07\x01\x08\x01" + expiry + "\x01\xff"
+	}
 	for _, c := range []struct{ kind, value, want, fault string }{
 		{kind: "\x09", value: "\x10\x02\x01a\x02\x01xy?\xfe\x00\x00\x00\x00\x00\x00\xff", want: ": a:xy"},
 		{kind: "\x09", value: "\x02\x01\xff", fault: "a zipmap ends"},
