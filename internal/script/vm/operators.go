@@ -142,9 +142,26 @@ func loopBound(L *lua.LState) int {
 
 // store is table[key] = value.
 func (v *VM) store(L *lua.LState) int {
-	v.chargeGap(L.Get(1), L.Get(2))
-	L.SetTable(L.Get(1), L.Get(2), L.Get(3))
+	target, key, value := L.Get(1), L.Get(2), L.Get(3)
+	if value != lua.LNil || !dropLast(target, key) {
+		v.chargeGap(target, key)
+		L.SetTable(target, key, value)
+	}
 	return 0
+}
+
+// dropLast removes key if it ends a list, and reports whether it did. A nil
+// stored there would stay in the array part, for every later # to walk over.
+func dropLast(target, key lua.LValue) bool {
+	table, isTable := target.(*lua.LTable)
+	index, _ := key.(lua.LNumber)
+	i := int(index)
+	if !isTable || lua.LNumber(i) != index || table.RawGetInt(i-1) == lua.LNil ||
+		table.RawGetInt(i+1) != lua.LNil || table.Len() != i {
+		return false
+	}
+	table.Remove(i)
+	return true
 }
 
 func (v *VM) constructorKey(L *lua.LState) int {

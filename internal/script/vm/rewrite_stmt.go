@@ -71,7 +71,7 @@ func (r *rewriter) stmt(stmt ast.Stmt) ast.Stmt {
 		r.block(s.Then)
 		r.block(s.Else)
 	case *ast.WhileStmt:
-		s.Condition, s.Stmts = r.expr(s.Condition), r.loopBody(s, s.Stmts)
+		s.Condition, s.Stmts = r.whileCondition(s.Condition), r.loopBody(s, s.Stmts)
 	case *ast.RepeatStmt:
 		s.Condition, s.Stmts = r.expr(s.Condition), r.loopBody(s, s.Stmts)
 	case *ast.NumberForStmt:
@@ -162,9 +162,17 @@ func (r *rewriter) genericFor(s *ast.GenericForStmt) ast.Stmt {
 	return at(s, &ast.DoBlockStmt{Stmts: []ast.Stmt{declaration, s}})
 }
 
-// loopBody starts the body with a local, since a jump back to a jump is
-// miscompiled. If the body makes closures, dead code captures that local: break
-// closes the locals of inner blocks only if the loop's own block has a captured one.
+// whileCondition starts with a comparison that holds, since "false or x" would
+// start with a jump, and a jump back to a jump is miscompiled.
+func (r *rewriter) whileCondition(condition ast.Expr) ast.Expr {
+	one := r.number(condition, 1)
+	holds := at(condition, &ast.RelationalOpExpr{Operator: "==", Lhs: one, Rhs: one})
+	return at(condition, &ast.LogicalOpExpr{Operator: "and", Lhs: holds, Rhs: r.expr(condition)})
+}
+
+// loopBody starts the body with a local, so that it too does not start with a
+// jump. If the body makes closures, dead code captures that local: break closes
+// the locals of inner blocks only if the loop's own block has a captured one.
 func (r *rewriter) loopBody(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	before := r.functions
 	r.block(body)
