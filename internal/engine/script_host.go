@@ -66,7 +66,7 @@ func (r *scriptRun) Call(args [][]byte, protocol int) []byte {
 	r.e.run(r.client, spec, args, &r.reply, true)
 	if r.reply.Overflowed() {
 		r.reply.Truncate(0)
-		r.e.replyError(&r.reply, "ERR the reply is larger than the 1 GiB that a script may receive")
+		r.e.replyError(&r.reply, "ERR the reply is larger than the 1 GB that a script may receive")
 	}
 	return r.reply.Bytes()
 }
