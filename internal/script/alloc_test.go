@@ -32,8 +32,30 @@ func TestTakingADueMemberAllocatesLittle(t *testing.T) {
 		s, _ := r.Load(source, false)
 		r.Run(s, keys, argv, host, &out)
 	})
-	// Four for each of three tables of one string, two for the integer reply, and one for #due.
-	if string(out.Bytes()) != string(host.due) || allocs > 15 {
+	// Two for each reply, and one for #due.
+	if string(out.Bytes()) != string(host.due) || allocs > 5 {
 		t.Errorf("%v allocations, for the reply %q", allocs, out.Bytes())
+	}
+}
+
+func TestReusedArraysKeepNothingFromAnEarlierRun(t *testing.T) {
+	r, host := NewRunner(), &queueHost{due: []byte("*1\r\n$3\r\njob\r\n")}
+	s, err := r.Load([]byte(`
+		local stains = 0
+		for _, array in ipairs{KEYS, ARGV, redis.call('ZRANGEBYSCORE')} do
+			if #array ~= 1 or array[1] == 'x' or array.field or getmetatable(array) then stains = stains + 1 end
+			for i = 1, 40 do array[i] = 'x' end
+			setmetatable(array, {}).field = true
+		end
+		return stains`), false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out resp.Writer
+	for range 2 {
+		r.Run(s, [][]byte{[]byte("k")}, [][]byte{[]byte("a")}, host, &out)
+	}
+	if got := string(out.Bytes()); got != ":0\r\n:0\r\n" {
+		t.Errorf("got %q", got)
 	}
 }

@@ -49,7 +49,7 @@ func (lib *library) execute(L *lua.LState) (value lua.LValue, failed bool) {
 	}
 	reply := lib.host.Call(args, lib.protocol)
 	lib.vm.Charge(len(reply))
-	reader := replyReader{vm: lib.vm, rest: string(reply)}
+	reader := replyReader{vm: lib.vm, arrays: &lib.arrays, rest: string(reply)}
 	failed = reply[0] == '-'
 	value = reader.value()
 	lib.vm.Step(len(reply) / bytesPerStep) // last, since the host may reuse reply when polled

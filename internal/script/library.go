@@ -35,6 +35,7 @@ type library struct {
 	host     Host
 	protocol int // of the replies that the script sees
 	command  commandBuffer
+	arrays   arrayPool
 }
 
 func (lib *library) open(v *vm.VM) {

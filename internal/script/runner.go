@@ -27,8 +27,9 @@ type Runner struct {
 	unpinned list.List // of *Script, the one least recently run first
 	size     int
 
-	vm    *vm.VM // nil until the first script
-	redis library
+	vm         *vm.VM // nil until the first script
+	redis      library
+	keys, argv wordArray
 }
 
 // NewRunner returns a Runner with no scripts.
@@ -43,6 +44,8 @@ func (r *Runner) machine() *vm.VM {
 		bit.Open(r.vm)
 		structlib.Open(r.vm)
 		r.redis.open(r.vm)
+		r.vm.SetGlobal("KEYS", &r.keys.table)
+		r.vm.SetGlobal("ARGV", &r.argv.table)
 		r.vm.Seal()
 	}
 	return r.vm
@@ -54,14 +57,11 @@ func (r *Runner) Run(s *Script, keys, argv [][]byte, host Host, reply *resp.Writ
 	if s.recency != nil {
 		r.unpinned.MoveToBack(s.recency)
 	}
-	r.vm.SetGlobal("KEYS", r.stringTable(keys))
-	r.vm.SetGlobal("ARGV", r.stringTable(argv))
+	r.keys.fill(r.vm.L, keys)
+	r.argv.fill(r.vm.L, argv)
 	r.redis.begin(host)
+	defer r.release()
 	result, failure := r.vm.Run(s.function, r.redis.poll)
-	r.redis.end()
-	r.vm.SetGlobal("KEYS", lua.LFalse) // so that large arguments can be collected
-	r.vm.SetGlobal("ARGV", lua.LFalse)
-
 	if failure != nil {
 		source := cmp.Or(failure.Source, chunkName)
 		reply.Error(fmt.Sprintf("%s script: %s, on @%s:%d.", describe(failure), s.SHA, source, failure.Line))
@@ -70,21 +70,11 @@ func (r *Runner) Run(s *Script, keys, argv [][]byte, host Host, reply *resp.Writ
 	return writeResult(r.vm, reply, result, r.redis.protocol)
 }
 
-// stringTable makes an array of words, whose bytes share one allocation.
-func (r *Runner) stringTable(words [][]byte) *lua.LTable {
-	size := 0
-	for _, word := range words {
-		size += len(word)
-	}
-	var joined strings.Builder
-	joined.Grow(size)
-	table := r.vm.L.CreateTable(len(words), 0)
-	for i, word := range words {
-		start := joined.Len()
-		joined.Write(word)
-		table.RawSetInt(i+1, lua.LString(joined.String()[start:]))
-	}
-	return table
+func (r *Runner) release() {
+	r.redis.end()
+	r.redis.arrays.release()
+	r.keys.release()
+	r.argv.release()
 }
 
 // describe words what ended a script, starting with an error code.

@@ -18,8 +18,9 @@ const (
 // A replyReader turns a reply into Lua values, whose strings share its bytes. The
 // reply is the server's own, so its syntax is not checked.
 type replyReader struct {
-	vm   *vm.VM
-	rest string
+	vm     *vm.VM
+	arrays *arrayPool
+	rest   string
 }
 
 func (r *replyReader) value() lua.LValue {
@@ -74,7 +75,7 @@ func (r *replyReader) payload(length int) string {
 
 func (r *replyReader) array(length int) *lua.LTable {
 	r.vm.Charge(length * elementSize)
-	table := r.vm.L.CreateTable(length, 0)
+	table := r.arrays.take(r.vm.L, length)
 	for i := range length {
 		table.RawSetInt(i+1, r.value())
 	}
