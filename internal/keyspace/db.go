@@ -129,6 +129,7 @@ func (db *DB) Move(key []byte, to *DB, newKey []byte) {
 // Copy is like Move, but key stays.
 func (db *DB) Copy(key []byte, to *DB, newKey []byte) {
 	id := db.find(key)
+	db.preserve(id) // replay takes the expiry from the snapshot, which is inexact once the key has expired
 	db.record(key, effect.Copy).Size(to.index).Bytes(newKey)
 	to.put(newKey, db.entries.At(id).value.clone(), db.expiryOf(id))
 }

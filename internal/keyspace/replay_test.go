@@ -19,6 +19,14 @@ func smallConfig() *config.Config {
 	return &cfg
 }
 
+// otherConfig puts every bound between encodings elsewhere, as a restart may.
+func otherConfig() *config.Config {
+	cfg := smallConfig()
+	cfg.ZSetMaxListpackEntries, cfg.ListMaxListpackSize, cfg.StreamNodeMaxEntries = 20, 7, 9
+	cfg.HashMaxListpackEntries, cfg.SetMaxIntsetEntries, cfg.SetMaxListpackEntries = 4, 2, 5
+	return cfg
+}
+
 func journalled(rng *rand.Rand) (*Keyspace, *effect.Writer) {
 	ks, journal := New(smallConfig(), nobody{}, rng), new(effect.Writer)
 	ks.SetTime(1e15)
@@ -52,7 +60,7 @@ func mustEqual(t *testing.T, what string, got, want map[string]string) {
 func TestLiveEqualsReplayedEqualsSnapshotPlusTail(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	ks, journal := journalled(rng)
-	replayed := NewDetached(smallConfig())
+	replayed := NewDetached(otherConfig())
 	for round := range 600 {
 		for range rng.IntN(60) {
 			mutate(ks, rng)
@@ -71,7 +79,7 @@ func TestLiveEqualsReplayedEqualsSnapshotPlusTail(t *testing.T) {
 		}
 		s.Stop()
 
-		loaded := mustApply(t, NewDetached(smallConfig()), blocks...)
+		loaded := mustApply(t, NewDetached(otherConfig()), blocks...)
 		saved := contents(t, loaded)
 		for key := range saved {
 			// One that expired meanwhile is saved with some time that has passed.
@@ -121,6 +129,21 @@ func TestLargeValuesAreSavedInPartsAndUnchanged(t *testing.T) {
 	if gotText, gotSum := digest(loaded); gotText != wantText || gotSum != wantSum {
 		t.Error("the snapshot shows changes that were made after it began")
 	}
+}
+
+func TestCopyDuringASnapshotReplaysWithItsExpiry(t *testing.T) {
+	ks, journal := journalled(rand.New(rand.NewPCG(7, 8)))
+	db, key := ks.DB(0), []byte("k")
+	db.SetString(key, nil, Expiry(ks.Now()))
+	journal.Take(nil)
+
+	s := ks.Snapshot()
+	db.Copy(key, ks.DB(1), key)
+	ks.SetTime(ks.now + 5000)
+	db.expire(1)
+	block, _ := s.Next(nil)
+	loaded := mustApply(t, NewDetached(smallConfig()), block, journal.Take(nil))
+	mustEqual(t, "snapshot and tail", contents(t, loaded), contents(t, ks))
 }
 
 func TestFrozenKeyspaceHidesExpiredKeysAndRecordsNothing(t *testing.T) {
