@@ -89,6 +89,12 @@ func (l *List) Remove(start, end int, element []byte, limit Limit) {
 	want := listpack.Auto(element)
 	first, skip := l.find(start)
 	last, _ := l.find(end - 1)
+	if count := end - start; first == last && count < l.nodes[first].pack.Len() {
+		// A worker that strikes its job off a list gets here, and copies nothing.
+		l.edit(first, func(p listpack.List) listpack.List { return removeFrom(p, p.Seek(skip), count, want) })
+		l.mergeAround(first, first+1, limit)
+		return
+	}
 	kept := make([]listpack.List, 0, 2)
 	for k, left := first, end-start; k <= last; k, skip = k+1, 0 {
 		p := l.nodes[k].pack
@@ -105,8 +111,13 @@ func (l *List) Remove(start, end int, element []byte, limit Limit) {
 		}
 	}
 	l.splice(first, last+1, kept...)
-	l.mergeAt(first+len(kept), limit)
-	l.mergeAt(first, limit)
+	l.mergeAround(first, first+len(kept), limit)
+}
+
+// mergeAround joins a range of nodes that have shrunk to their neighbours, if the limit allows.
+func (l *List) mergeAround(from, to int, limit Limit) {
+	l.mergeAt(to, limit)
+	l.mergeAt(from, limit)
 	l.classify(limit)
 }
 

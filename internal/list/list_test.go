@@ -153,3 +153,14 @@ func TestAQueueIsCompactAndGivesMemoryBack(t *testing.T) {
 		t.Errorf("%d bytes for the last element, packed: %v", l.Size(), l.Packed())
 	}
 }
+
+func TestRemovingOneElementCopiesNoNode(t *testing.T) {
+	var l List
+	element := []byte("job")
+	for range 10_000 {
+		l.Insert(l.Len(), element, -2)
+	}
+	if allocs := testing.AllocsPerRun(100, func() { l.Remove(5, 6, element, -2) }); allocs > 0 || l.Len() != 10_000-101 {
+		t.Errorf("%v allocations each, and %d elements left", allocs, l.Len())
+	}
+}
