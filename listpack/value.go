@@ -49,6 +49,15 @@ func (v Value) AppendText(dst []byte) []byte {
 	return append(dst, v.text...)
 }
 
+// Text returns the string without copying it, or else the integer in decimal,
+// which it writes over scratch. Twenty bytes hold any integer.
+func (v Value) Text(scratch []byte) []byte {
+	if v.text == nil {
+		return strconv.AppendInt(scratch[:0], v.number, 10)
+	}
+	return v.text
+}
+
 // parseInt accepts only what strconv.FormatInt prints.
 func parseInt(b []byte) (int64, bool) {
 	negative := len(b) > 0 && b[0] == '-'

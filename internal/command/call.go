@@ -5,6 +5,7 @@ import (
 
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/listpack"
 	"github.com/zdelay/zdelay/resp"
 )
 
@@ -60,4 +61,9 @@ func (c *Call) Null() error {
 func (c *Call) bulkInt(n int64) {
 	var digits [20]byte
 	c.Reply.Bulk(strconv.AppendInt(digits[:0], n, 10))
+}
+
+func (c *Call) element(v listpack.Value) {
+	var digits [20]byte
+	c.Reply.Bulk(v.Text(digits[:]))
 }

@@ -218,26 +218,14 @@ func (c *Call) fieldAndValue(field, value []byte, s shape) {
 }
 
 func hscan(c *Call) error {
-	cursor, err := parseCursor(c.Args[2])
-	if err != nil {
-		return err
-	}
-	h, err := c.DB.Hash(c.Args[1])
-	if err != nil {
-		return err
-	}
-	var s scan
-	if h.Exists() { // Redis looks at the options only then
-		if s, err = parseScan(c.Args[3:], ofFields); err != nil {
-			return err
-		}
-	}
-	return s.reply(c, h.Scan(cursor, s.count, func(field, value []byte) {
-		if !s.matches(field) {
-			return
-		}
-		if s.add(field); !s.noValues {
-			s.add(value)
-		}
-	}))
+	return scanWithin(c, c.DB.Hash, ofFields, func(s *scan, h *keyspace.Hash, cursor uint64) uint64 {
+		return h.Scan(cursor, s.count, func(field, value []byte) {
+			if !s.matches(field) {
+				return
+			}
+			if s.add(field); !s.noValues {
+				s.add(value)
+			}
+		})
+	})
 }

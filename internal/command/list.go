@@ -119,14 +119,6 @@ func listFamily() Family {
 	}}
 }
 
-func (c *Call) element(v listpack.Value) {
-	if n, isInt := v.Int(); isInt {
-		c.bulkInt(n)
-	} else {
-		c.Reply.Bulk(v.Bytes())
-	}
-}
-
 // elementsFrom yields the count elements at one end of l, outermost first.
 func elementsFrom(l *keyspace.List, end order, count int) iter.Seq2[int, listpack.Value] {
 	if end == left {

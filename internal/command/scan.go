@@ -1,7 +1,6 @@
 package command
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 
@@ -22,18 +21,9 @@ type scan struct {
 }
 
 func parseCursor(arg []byte) (uint64, error) {
-	// Redis refuses a plain negative integer and leaves the rest to strtoull,
-	// which skips leading space and takes either sign.
-	digits, negated := bytes.CutPrefix(bytes.TrimLeft(arg, " \t\n\v\f\r"), []byte("-"))
-	if !negated {
-		digits = bytes.TrimPrefix(digits, []byte("+"))
-	}
-	cursor, err := strconv.ParseUint(string(digits), 10, 64)
-	if n, plain := number.ParseInt(arg); err != nil || plain && n < 0 {
+	cursor, ok := number.ParseUnsigned(arg)
+	if !ok {
 		return 0, Error("ERR invalid cursor")
-	}
-	if negated {
-		return -cursor, nil
 	}
 	return cursor, nil
 }
@@ -80,6 +70,28 @@ func parseScan(args [][]byte, subject scanSubject) (scan, error) {
 		args = args[2:]
 	}
 	return s, nil
+}
+
+// scanWithin serves "key cursor [option ...]", where step walks the handle that open gives.
+func scanWithin[H any, P interface {
+	*H
+	Exists() bool
+}](c *Call, open func(key []byte) (H, error), subject scanSubject, step func(s *scan, handle P, cursor uint64) uint64) error {
+	cursor, err := parseCursor(c.Args[2])
+	if err != nil {
+		return err
+	}
+	handle, err := open(c.Args[1])
+	if err != nil {
+		return err
+	}
+	var s scan
+	if P(&handle).Exists() { // Redis looks at the options only then
+		if s, err = parseScan(c.Args[3:], subject); err != nil {
+			return err
+		}
+	}
+	return s.reply(c, step(&s, &handle, cursor))
 }
 
 // ParsePattern refuses a pattern that could keep the server busy for minutes.

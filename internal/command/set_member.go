@@ -149,23 +149,11 @@ func srandmember(c *Call) error {
 }
 
 func sscan(c *Call) error {
-	cursor, err := parseCursor(c.Args[2])
-	if err != nil {
-		return err
-	}
-	members, err := c.DB.Set(c.Args[1])
-	if err != nil {
-		return err
-	}
-	var s scan
-	if members.Exists() { // Redis looks at the options only then
-		if s, err = parseScan(c.Args[3:], ofMembers); err != nil {
-			return err
-		}
-	}
-	return s.reply(c, members.Scan(cursor, s.count, func(member []byte) {
-		if s.matches(member) {
-			s.add(member)
-		}
-	}))
+	return scanWithin(c, c.DB.Set, ofMembers, func(s *scan, members *keyspace.Set, cursor uint64) uint64 {
+		return members.Scan(cursor, s.count, func(member []byte) {
+			if s.matches(member) {
+				s.add(member)
+			}
+		})
+	})
 }

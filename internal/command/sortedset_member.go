@@ -217,25 +217,13 @@ func randomMember(c *Call, z *keyspace.SortedSet) error {
 }
 
 func zscan(c *Call) error {
-	cursor, err := parseCursor(c.Args[2])
-	if err != nil {
-		return err
-	}
-	z, err := c.DB.SortedSet(c.Args[1])
-	if err != nil {
-		return err
-	}
-	var s scan
-	if z.Exists() { // Redis looks at the options only then
-		if s, err = parseScan(c.Args[3:], ofMembers); err != nil {
-			return err
-		}
-	}
-	var text [32]byte
-	return s.reply(c, z.Scan(cursor, s.count, func(member []byte, score float64) {
-		if s.matches(member) {
-			s.add(member)
-			s.add(number.AppendScore(text[:0], score))
-		}
-	}))
+	return scanWithin(c, c.DB.SortedSet, ofMembers, func(s *scan, z *keyspace.SortedSet, cursor uint64) uint64 {
+		var text [32]byte
+		return z.Scan(cursor, s.count, func(member []byte, score float64) {
+			if s.matches(member) {
+				s.add(member)
+				s.add(number.AppendScore(text[:0], score))
+			}
+		})
+	})
 }

@@ -3,7 +3,6 @@ package command
 import (
 	"bytes"
 	"math"
-	"strconv"
 
 	"github.com/zdelay/zdelay/internal/number"
 	"github.com/zdelay/zdelay/internal/stream"
@@ -17,31 +16,15 @@ func parseStreamID(arg []byte, missingSeq uint64) (stream.ID, error) {
 	millis, seq, hasSeq := bytes.Cut(Quoted(arg, longest), []byte("-")) // Redis reads up to a NUL
 	id, ok := stream.ID{Seq: missingSeq}, len(arg) <= longest
 	if ok {
-		id.Millis, ok = parseIDPart(millis)
+		id.Millis, ok = number.ParseUnsigned(millis)
 	}
 	if ok && hasSeq {
-		id.Seq, ok = parseIDPart(seq)
+		id.Seq, ok = number.ParseUnsigned(seq)
 	}
 	if !ok {
 		return id, errStreamID
 	}
 	return id, nil
-}
-
-// parseIDPart takes what C's strtoull does, except a plain negative number.
-func parseIDPart(text []byte) (uint64, bool) {
-	if n, ok := number.ParseInt(text); ok {
-		return uint64(n), n >= 0
-	}
-	text, negative := bytes.CutPrefix(bytes.TrimLeft(text, " \t\n\v\f\r"), []byte("-"))
-	if !negative {
-		text = bytes.TrimPrefix(text, []byte("+"))
-	}
-	n, err := strconv.ParseUint(string(text), 10, 64)
-	if negative {
-		n = -n
-	}
-	return n, err == nil
 }
 
 func parseWantedID(arg []byte) (w wantedID, err error) {

@@ -48,11 +48,7 @@ func (c *Call) writeEntries(entries iter.Seq[stream.Entry], count int64) {
 		c.writeID(e.ID)
 		c.Reply.Array(2 * e.Fields)
 		for word := range e.Words {
-			if n, ok := word.Int(); ok {
-				c.bulkInt(n)
-			} else {
-				c.Reply.Bulk(word.Bytes())
-			}
+			c.element(word)
 		}
 		if written++; int64(written) == count || c.Reply.Overflowed() {
 			break

@@ -33,11 +33,7 @@ func (l *listValue) save(to keySave) remainder {
 
 func saveElement(to keySave, index int, v listpack.Value) {
 	var digits [20]byte
-	element := v.Bytes()
-	if element == nil {
-		element = v.AppendText(digits[:0])
-	}
-	to.record(effect.InsertElement).Size(index).Bytes(element)
+	to.record(effect.InsertElement).Size(index).Bytes(v.Text(digits[:]))
 }
 
 type listRemainder struct {

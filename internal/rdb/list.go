@@ -50,12 +50,4 @@ func (v Value) listNode(yield func([]byte) bool) bool {
 }
 
 // List writes a list, from the head.
-func (w *Writer) List(count int, elements iter.Seq[[]byte]) {
-	w.begin(typeList)
-	w.length(count)
-	for element := range elements {
-		if w.string(element); w.err != nil {
-			return
-		}
-	}
-}
+func (w *Writer) List(count int, elements iter.Seq[[]byte]) { w.strings(typeList, count, elements) }

@@ -76,7 +76,7 @@ func kindOf(number byte, version int) string {
 	case typeHash, typeHashZipmap, typeHashZiplist, typeHashListpack,
 		typeHashEarlyExpiring, typeHashExpiring, typeHashEarlyTriples, typeHashTriples:
 		return "hash"
-	case 15, 19, 21, 26, 27:
+	case typeStream, typeStreamCounters, typeStreamActiveTimes, typeStreamProducers, typeStreamNacks:
 		return "stream"
 	case 28:
 		return "array"

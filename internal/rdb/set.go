@@ -45,12 +45,4 @@ func (d *decoder) intset(yield func(member []byte) bool) {
 }
 
 // Set writes a set.
-func (w *Writer) Set(count int, members iter.Seq[[]byte]) {
-	w.begin(typeSet)
-	w.length(count)
-	for member := range members {
-		if w.string(member); w.err != nil {
-			return
-		}
-	}
-}
+func (w *Writer) Set(count int, members iter.Seq[[]byte]) { w.strings(typeSet, count, members) }

@@ -16,9 +16,11 @@ import (
 //	count of consumer groups | groups
 //	two limits on producers | count of them | producers | two statistics      from type 26 on
 const (
-	typeStream          = 15
-	typeStreamCounters  = 19
-	typeStreamProducers = 26
+	typeStream            = 15
+	typeStreamCounters    = 19
+	typeStreamActiveTimes = 21 // adds only to consumer groups
+	typeStreamProducers   = 26
+	typeStreamNacks       = 27 // adds only to consumer groups
 )
 
 // Stream reads a stream. If it has a part that cannot be kept, the reading

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 )
 
@@ -92,4 +93,15 @@ func (w *Writer) string(data []byte) {
 		}
 	}
 	w.buf = append(w.buf, data...)
+}
+
+// strings writes a value that is a count and so many strings.
+func (w *Writer) strings(number byte, count int, items iter.Seq[[]byte]) {
+	w.begin(number)
+	w.length(count)
+	for item := range items {
+		if w.string(item); w.err != nil {
+			return
+		}
+	}
 }

@@ -162,11 +162,7 @@ func (n *node) hasFieldsOf(h *header, words [][]byte) bool {
 	for i, pos := 0, h.fieldsAt; i < len(words); i += 2 {
 		var field listpack.Value
 		field, pos = n.list.Read(pos)
-		text := field.Bytes()
-		if _, isInt := field.Int(); isInt {
-			text = field.AppendText(digits[:0])
-		}
-		if !bytes.Equal(text, words[i]) {
+		if !bytes.Equal(field.Text(digits[:]), words[i]) {
 			return false
 		}
 	}

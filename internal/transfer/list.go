@@ -16,9 +16,9 @@ func loadList(db *keyspace.DB, key []byte, from rdb.Value) {
 func saveList(db *keyspace.DB, key []byte, to *rdb.Writer) {
 	l, _ := db.List(key)
 	to.List(l.Len(), func(yield func([]byte) bool) {
-		var element []byte
+		var digits [20]byte
 		for _, v := range l.Ascend(0, l.Len()) {
-			if element = v.AppendText(element[:0]); !yield(element) {
+			if !yield(v.Text(digits[:])) {
 				return
 			}
 		}
