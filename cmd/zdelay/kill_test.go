@@ -15,10 +15,14 @@ import (
 const (
 	farFuture = 32503680000000 // the year 3000, in Unix milliseconds
 	longLease = 1_000_000_000
+
+	// What writeScript pops is random, so only a log of effects replays it.
+	writeScript = `EVAL "local n = redis.call('INCR', KEYS[1]) redis.call('SADD', KEYS[2], n, -n) ` +
+		`redis.call('SADD', KEYS[3], redis.call('SPOP', KEYS[2])) return n" 3 @:writes @:pool @:drawn`
 )
 
 // A ledger is what the server has promised one connection. The connection takes
-// numbered steps, each a transaction over four keys, and then a write by itself.
+// numbered steps, each a transaction over keys of every type, and then a script.
 type ledger struct {
 	name          string
 	steps, writes int
@@ -42,6 +46,7 @@ func (l *ledger) load(c *client, started func()) {
 			"RPUSH @:ready # #;RPOPLPUSH @:ready @:active;LTRIM @:ready -1 -1;"+
 			"HSET @:hash # #;HINCRBY @:hash steps 1;SADD @:members # -#;SREM @:members -#;"+
 			"XADD @:events MAXLEN 2 #-0 step #;XADD @:events #-* spare #;XDEL @:events #-1;"+
+			"BITFIELD @:bits INCRBY u32 3 1;EVAL \"redis.call('APPEND', KEYS[1], 'x')\" 1 @:tally;"+
 			"DQ.ADD @:queue # payload AT # ATTEMPTS 7;DQ.TAKE 1 @:queue LEASE %d;DQ.GET @:queue #;EXEC",
 			farFuture+int64(n), l.steps, longLease)
 		replies, err := c.try(strings.Split(l.expand(transaction, n), ";")...)
@@ -58,7 +63,7 @@ func (l *ledger) load(c *client, started func()) {
 		l.steps, l.token, l.job, l.tokens[token] = n, token, job, true
 
 		// The padding makes the log grow fast enough for snapshots, even with an fsync for each write.
-		if replies, err = c.try("INCR "+l.name+":writes", "SET padding "+strings.Repeat("x", 2000)); err != nil {
+		if replies, err = c.try(l.expand(writeScript, n), "SET padding "+strings.Repeat("x", 2000)); err != nil {
 			return
 		}
 		if l.writes++; replies[0] != strconv.Itoa(l.writes) {
@@ -94,6 +99,11 @@ func (l *ledger) audit(c *client) {
 	c.expect(expand("SCARD @:members"), expand("#"))
 	c.expect(expand("XREVRANGE @:events + - COUNT 1"), expand("[[#-0 [step #]]]"))
 	c.expect(expand("XLEN @:events"), strconv.Itoa(min(l.steps, 2)))
+	c.expect(expand("BITFIELD_RO @:bits GET u32 3"), expand("[#]"))
+	c.expect(expand("STRLEN @:tally"), expand("#"))
+	c.expect(expand("SCARD @:pool"), strconv.Itoa(l.writes))
+	c.expect(expand("SCARD @:drawn"), strconv.Itoa(l.writes))
+	c.expect(expand("SINTERCARD 2 @:pool @:drawn"), "0")
 	c.expect(expand("GET @:expiring"), expand("#"))
 	c.expect(expand("PEXPIRETIME @:expiring"), fmt.Sprint(farFuture+int64(l.steps)))
 	expectText(c.t, c.do(expand("DQ.STATS @:queue")), "scheduled 0 due 0 leased 1 dead 0")

@@ -32,7 +32,9 @@ func (s *fickleStorage) Reserve(n int) (int, error) {
 
 func newLoggingRig(t *testing.T, storage Storage) *rig {
 	cfg := config.Default()
-	return &rig{New(&cfg, idleHost{}, storage, Instant{Wall: startMillis * 1000}), t}
+	r := &rig{New(&cfg, idleHost{}, storage, Instant{Wall: startMillis * 1000}), t}
+	t.Cleanup(func() { r.StopScripts() })
+	return r
 }
 
 // commandShapes has K for a key, M for a member or id, S for a score, N for a small number, T for milliseconds, D for
@@ -49,13 +51,15 @@ lpush K M N|rpush K M M M|lpop K|rpop K N|lset K N M|linsert K after M M|lrem K 
 rpoplpush K K|lmpop 2 K K left|bitfield K incrby u5 N N|bitfield K overflow fail set i2 #N N|
 hset K M N M M|hsetnx K M N|hdel K M M|hincrby K M N|hincrbyfloat K M 0.5|config set hash-max-listpack-entries N|
 sadd K M M|sadd K N N N|srem K M N|spop K|spop K N|smove K K N|sunionstore K K K|sinterstore K K K|sdiffstore K K K|
-config set set-max-intset-entries N set-max-listpack-entries N|
+config set set-max-intset-entries N set-max-listpack-entries N|config set list-max-listpack-size N stream-node-max-entries N|
 dq.add K M M|dq.add K M M attempts 1|dq.add K M M dedup T|dq.add K M M replace|dq.take 1 K lease T|
 dq.take 2 K K count 2 lease T|dq.ack H|dq.extend H T|dq.fail H delay T|dq.fail H reason M final|dq.release H|
 dq.reschedule K M delay T|dq.cancel K M|dq.get K M|dq.list K leased|dq.stats K`
 
 func TestRandomCommandsReplayToTheSameState(t *testing.T) {
 	shapes, blank := strings.Split(commandShapes, "|"), regexp.MustCompile(`[A-Z]`)
+	const call = "redis.pcall(unpack(ARGV));"
+	scriptShapes := []string{call, call + "redis.call('select',1);" + call, call + "error('halfway')"}
 	for seed := range uint64(12) {
 		rng, storage := rand.New(rand.NewPCG(seed, 1)), new(fickleStorage)
 		r, cfg := newLoggingRig(t, storage), config.Default()
@@ -73,6 +77,9 @@ func TestRandomCommandsReplayToTheSameState(t *testing.T) {
 				line = pick("flushdb", "flushall")
 			}
 			line = blank.ReplaceAllStringFunc(line, fill)
+			if rng.IntN(5) == 0 {
+				line = "eval " + pick(scriptShapes...) + " 0 " + line
+			}
 			if r.move(time.Duration(rng.IntN(2))*time.Millisecond, 0); rng.IntN(20) == 0 {
 				r.RunTimers()
 			}

@@ -73,7 +73,22 @@ func TestAlwaysHoldsEveryReplyUntilTheFsync(t *testing.T) {
 	})
 }
 
-// The power is cut at every operation of the disk, while transactions and snapshots run.
+// growEveryType takes a key of each type to size n in one unit: a transaction or a script, in turn.
+func (p *peer) growEveryType(n int64) {
+	p.Helper()
+	writes := strings.Split(strings.ReplaceAll(
+		"INCR n;ZADD z 1 m#;HSET h f# v;SADD s m#;RPUSH l e;XADD x #-0 f v;BITFIELD b INCRBY u9 3 1", "#", fmt.Sprint(n)), ";")
+	if n%2 == 0 {
+		const script = `for _, w in ipairs(ARGV) do local a = {} w:gsub('%S+', function(s) a[#a+1] = s end) redis.call(unpack(a)) end`
+		p.send(array(append([]string{"EVAL", script, "0"}, writes...)...))
+		p.expect("$-1\r\n")
+		return
+	}
+	p.do("MULTI\r\n"+strings.Join(writes, "\r\n"), "+OK\r\n"+strings.Repeat("+QUEUED\r\n", len(writes)))
+	p.do("EXEC", fmt.Sprintf("*7\r\n:%d\r\n:1\r\n:1\r\n:1\r\n:%[1]d\r\n%s*1\r\n:%[1]d\r\n", n, bulk(fmt.Sprint(n, "-0"))))
+}
+
+// The power is cut at every operation of the disk, while transactions, scripts and snapshots run.
 func TestPowerCutsLoseNothingAcknowledged(t *testing.T) {
 	eachDriver(t, func(r *rig) {
 		type cut struct {
@@ -90,7 +105,7 @@ func TestPowerCutsLoseNothingAcknowledged(t *testing.T) {
 		})
 		p := r.dial(s)
 		for i := int64(1); i <= 12; i++ {
-			p.do(fmt.Sprintf("MULTI\r\nINCR n\r\nZADD z 1 m%d\r\nEXEC", i), fmt.Sprintf("+OK\r\n+QUEUED\r\n+QUEUED\r\n*2\r\n:%d\r\n:1\r\n", i))
+			p.growEveryType(i)
 			if acked.Store(i); i%4 == 0 {
 				p.ask("BGREWRITEAOF")
 			}
@@ -102,8 +117,15 @@ func TestPowerCutsLoseNothingAcknowledged(t *testing.T) {
 			s := r.startOn(c.fs)
 			p := r.dial(s)
 			n, _ := strconv.ParseInt(p.ask("INCRBY n 0"), 10, 64)
-			if members := p.ask("ZCARD z"); n < c.acked || members != fmt.Sprint(n) {
-				r.Fatalf("%d were acknowledged, but the counter is %d and the set has %s", c.acked, n, members)
+			if n < c.acked {
+				r.Fatalf("%d were acknowledged, but the counter is %d", c.acked, n)
+			}
+			for _, query := range []string{
+				"ZCARD z", "HLEN h", "SCARD s", "LLEN l", "XLEN x", `EVAL "return redis.call('BITFIELD', 'b', 'GET', 'u9', 3)[1]" 0`,
+			} {
+				if got := p.ask(query); got != fmt.Sprint(n) {
+					r.Fatalf("the counter is %d, but %s gives %s", n, query, got)
+				}
 			}
 			r.check(p.conn.Close())
 			r.check(s.Close())

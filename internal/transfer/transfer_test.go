@@ -47,6 +47,8 @@ func contents(ks *keyspace.Keyspace) map[string]string {
 			for _, v := range l.Ascend(0, l.Len()) {
 				parts = append(parts, string(v.AppendText(nil)))
 			}
+		} else if s, err := db.Stream(key); err == nil {
+			parts = streamParts(&s)
 		} else if q, err := db.Queue(key); err == nil {
 			for job := range q.All() {
 				parts = append(parts, string(effect.AppendJob(nil, job)))
@@ -108,6 +110,7 @@ func sample(size int) *keyspace.Keyspace {
 		l.Insert(i, strconv.AppendInt(nil, int64(i), 16))
 	}
 	addHashAndSets(ks.DB(4), size)
+	addStreams(ks.DB(5), size)
 	policy := jobqueue.Policy{Attempts: 5, FirstBackoff: 6, MaxBackoff: 7, RememberUntil: now + 8}
 	token := jobqueue.Token{Origin: math.MaxUint64, Serial: 9}
 	var jobs []jobqueue.Job
