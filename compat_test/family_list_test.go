@@ -27,7 +27,7 @@ func listFamily() family {
 			{3, "RPOP lkey [ lcount ]", nil},
 			{2, "LLEN lkey", nil},
 			{3, "LINDEX lkey lindex", nil},
-			{4, "LSET lkey lindex element", nil},
+			{4, "LSET lkey lindex element", narrowIndex},
 			{5, "LRANGE lkey lindex lindex", nil},
 			{2, "LTRIM lkey lindex lindex", nil},
 			{5, "LREM lkey ( lindex | lcount ) element", nil},
@@ -74,6 +74,16 @@ func nearBits(_ *generator, cmd command) command {
 	for i := 4; i < len(cmd); i++ {
 		if n, err := strconv.ParseUint(cmd[i], 10, 32); err == nil && n > 1000 && (cmd.has(i-2, "SET") || cmd.has(i-2, "INCRBY")) {
 			cmd[i] = "1000"
+		}
+	}
+	return cmd
+}
+
+// narrowIndex keeps the index of LSET within 32 bits, to which Redis cuts it on a small list.
+func narrowIndex(_ *generator, cmd command) command {
+	if len(cmd) > 2 {
+		if n, err := strconv.ParseInt(cmd[2], 10, 64); err == nil && n != int64(int32(n)) {
+			cmd[2] = "2147483647"
 		}
 	}
 	return cmd
