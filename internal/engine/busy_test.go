@@ -99,6 +99,21 @@ func TestAScriptThatHasWrittenEndsOnlyWithTheServer(t *testing.T) {
 	}
 }
 
+func TestResetDropsTheMessagesOfABusyScript(t *testing.T) {
+	r := newHastyRig(t)
+	runner, listener := r.connect(), r.connect()
+	listener.do("subscribe news")
+	runner.eval(`for i = 1, 20 do redis.call('publish', 'news', 'hi') end`)
+	for listener.pushes.Len() == 0 {
+		r.RunTimers()
+	}
+	listener.expect("reset", "+RESET")
+	for r.Busy() {
+		r.RunTimers()
+	}
+	listener.expectPushed("")
+}
+
 func TestTrackingTableKeepsToItsLimit(t *testing.T) {
 	r := newRig(t)
 	p := r.connect()

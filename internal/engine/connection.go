@@ -91,6 +91,7 @@ func (e *Engine) reset(*command.Call) error {
 	c := e.current
 	e.endTransaction(c)
 	e.stopListening(c)
+	c.pushes.Truncate(0) // those of a busy script would come later, and be taken for replies
 	c.db, c.name, c.noEvict, c.noTouch = e.keys.DB(0), "", false, false
 	if c.replyMode != replySkip {
 		c.replyMode = replyOn

@@ -91,11 +91,7 @@ func describe(failure *vm.Failure) string {
 		}
 		return "ERR unknown error"
 	}
-	text, ok := vm.ToString(failure.Value)
-	if !ok {
-		text = failure.Value.String()
-	}
-	return "ERR " + beforeNUL(text)
+	return "ERR " + beforeNUL(vm.Describe(failure.Value))
 }
 
 // beforeNUL cuts text where Redis, which holds it as a C string, does.

@@ -134,11 +134,27 @@ func TestWhereRedisDiffers(t *testing.T) {
 		{"redis.set_repl(redis.REPL_AOF)", "-ERR redis.set_repl() supports only REPL_ALL"},
 		{"redis.set_repl(redis.REPL_REPLICA)", "-ERR redis.set_repl() supports only REPL_ALL"},
 		{`error({err = 'ERR a\r\n+OK'})`, "-ERR a  +OK script: "},
+		{"collectgarbage('stop')", "-ERR user_script:1: collectgarbage('stop') is not supported"},
+		{"collectgarbage('setpause', 100)", "-ERR user_script:1: collectgarbage('setpause') is not supported"},
+		{"collectgarbage('setstepmul', 100)", "-ERR user_script:1: collectgarbage('setstepmul') is not supported"},
 		{"return string.rep('x', 2^30)", "-ERR script exceeded the memory limit"},
 		{"return {1e30, 0/0}", "*2\r\n:-9223372036854775808\r\n:-9223372036854775808\r\n"},
 	} {
 		if got := eval(t, r, &fakeHost{}, c.source); !strings.HasPrefix(got, c.want) {
 			t.Errorf("%s: got %q, want %q", c.source, got, c.want)
+		}
+	}
+}
+
+func TestErrorsDescribeNull(t *testing.T) {
+	r := NewRunner()
+	for source, want := range map[string]string{
+		"error(cjson.null)":  "-ERR userdata: (nil) script: ",
+		"cjson.null()":       "attempt to call a userdata value",
+		"return -cjson.null": "attempt to perform arithmetic on a userdata value",
+	} {
+		if got := eval(t, r, &fakeHost{}, source); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", source, got, want)
 		}
 	}
 }

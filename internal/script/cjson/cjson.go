@@ -52,21 +52,8 @@ type module struct {
 
 // Open adds the global table cjson.
 func Open(v *vm.VM) {
-	m := newModule(v, newNull(v.L))
+	m := newModule(v, vm.NewNullPointer(v.L))
 	m.addConstants(v.Register("cjson", m.functions()))
-}
-
-// newNull makes cjson.null, which prints as the null pointer that it is in Redis.
-func newNull(L *lua.LState) *lua.LUserData {
-	meta := L.CreateTable(0, 2)
-	meta.RawSetString("__metatable", lua.LFalse) // out of the scripts' reach
-	meta.RawSetString("__tostring", L.NewFunction(func(L *lua.LState) int {
-		L.Push(lua.LString("userdata: (nil)"))
-		return 1
-	}))
-	null := L.NewUserData()
-	null.Metatable = meta
-	return null
 }
 
 func newModule(v *vm.VM, null *lua.LUserData) *module {

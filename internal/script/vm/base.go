@@ -61,10 +61,18 @@ func toString(L *lua.LState) int {
 	if handler := L.GetMetaField(value, "__tostring"); handler != lua.LNil {
 		return push(L, call(L, handler, value))
 	}
+	return push(L, lua.LString(Describe(value)))
+}
+
+// Describe is tostring without metamethods.
+func Describe(value lua.LValue) string {
 	if text, ok := ToString(value); ok {
-		return push(L, lua.LString(text))
+		return text
 	}
-	return push(L, lua.LString(value.String()))
+	if value.Type() == lua.LTUserData { // all are made by NewNullPointer
+		return "userdata: (nil)"
+	}
+	return value.String()
 }
 
 func (v *VM) toNumber(L *lua.LState) int {
@@ -171,17 +179,17 @@ func (v *VM) rawSet(L *lua.LState) int {
 }
 
 // collectGarbage cannot steer Go's collector, which serves the whole server and
-// runs by itself before a script is refused memory.
+// runs by itself before a script is refused memory. So a request to collect is
+// always met in time, and one to stop or tune is refused.
 func (v *VM) collectGarbage(L *lua.LState) int {
 	switch option := OptString(L, 1, "collectgarbage", "collect"); option {
 	case "count":
 		return push(L, lua.LNumber(v.memory.growth())/1024)
 	case "step":
 		return push(L, lua.LTrue)
-	case "setpause", "setstepmul":
-		const luaDefault = 200
-		return push(L, lua.LNumber(luaDefault))
-	case "collect", "stop", "restart":
+	case "stop", "setpause", "setstepmul":
+		Raise(L, "collectgarbage('%s') is not supported: scripts share the server's collector", option)
+	case "collect", "restart":
 	default:
 		ArgError(L, 1, "collectgarbage", "invalid option '"+option+"'")
 	}

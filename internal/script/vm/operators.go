@@ -17,8 +17,12 @@ type helpers struct {
 func (v *VM) openOperators() {
 	v.helpers = helpers{rand.Text(), map[lua.LString]*lua.LFunction{}}
 	modulo := arithmetic("__mod", func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) })
+	multiply := arithmetic("__mul", func(a, b float64) float64 { return a * b })
+	divide := arithmetic("__div", func(a, b float64) float64 { return a / b })
+	power := arithmetic("__pow", math.Pow)
 	for name, fn := range map[string]lua.LGFunction{
-		"concat": v.concat, "modulo": modulo, "length": length, "bound": loopBound,
+		"%": modulo, "*": multiply, "/": divide, "^": power,
+		"concat": v.concat, "length": length, "bound": loopBound,
 		"store": v.store, "key": v.constructorKey, "extend": extend,
 	} {
 		v.helpers.functions[lua.LString(v.helpers.prefix+name)] = v.L.NewFunction(fn)
@@ -28,9 +32,6 @@ func (v *VM) openOperators() {
 	v.stringMetatable = v.L.SetFuncs(v.L.NewTable(), map[string]lua.LGFunction{
 		"__add":  arithmetic("__add", func(a, b float64) float64 { return a + b }),
 		"__sub":  arithmetic("__sub", func(a, b float64) float64 { return a - b }),
-		"__mul":  arithmetic("__mul", func(a, b float64) float64 { return a * b }),
-		"__div":  arithmetic("__div", func(a, b float64) float64 { return a / b }),
-		"__pow":  arithmetic("__pow", math.Pow),
 		"__unm":  negate,
 		"__call": refuseCall,
 	})
@@ -41,6 +42,13 @@ func (v *VM) openOperators() {
 	for _, sample := range []lua.LValue{lua.LNil, lua.LTrue, lua.LNumber(0)} {
 		v.L.SetMetatable(sample, refusals)
 	}
+}
+
+// NewNullPointer makes a userdata that prints as C's null pointer.
+func NewNullPointer(L *lua.LState) *lua.LUserData {
+	null := L.NewUserData()
+	null.Metatable = L.SetFuncs(L.NewTable(), map[string]lua.LGFunction{"__call": refuseCall, "__unm": negate})
+	return null
 }
 
 // callBinary applies the metamethod of a or else b, and reports whether there is one.

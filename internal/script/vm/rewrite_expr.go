@@ -99,10 +99,7 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 	case *ast.StringConcatOpExpr:
 		return r.concatenation(e)
 	case *ast.ArithmeticOpExpr:
-		e.Lhs, e.Rhs = r.expr(e.Lhs), r.expr(e.Rhs)
-		if e.Operator == "%" {
-			return r.helper(e, "modulo", e.Lhs, single(e.Rhs))
-		}
+		return r.arithmetic(e)
 	case *ast.UnaryMinusOpExpr:
 		e.Expr = r.expr(e.Expr)
 	case *ast.UnaryNotOpExpr:
@@ -114,6 +111,30 @@ func (r *rewriter) expr(expr ast.Expr) ast.Expr {
 		r.block(e.Stmts)
 	}
 	return expr
+}
+
+// arithmetic leaves only sums and constants to the interpreter, whose modulo is
+// not Lua's and which stores a result of -0 as 0. A sum is -0 only if an operand
+// is, which is too rare to slow every sum for.
+func (r *rewriter) arithmetic(e *ast.ArithmeticOpExpr) ast.Expr {
+	e.Lhs, e.Rhs = r.expr(e.Lhs), r.expr(e.Rhs)
+	if isSum(e) || e.Operator != "%" && isFolded(e.Lhs) && isFolded(e.Rhs) {
+		return e
+	}
+	return r.helper(e, e.Operator, e.Lhs, single(e.Rhs))
+}
+
+func isSum(e *ast.ArithmeticOpExpr) bool { return e.Operator == "+" || e.Operator == "-" }
+
+// isFolded reports whether the compiler is sure to make a constant of a rewritten expr.
+func isFolded(expr ast.Expr) bool {
+	switch e := expr.(type) {
+	case *ast.UnaryMinusOpExpr:
+		return isFolded(e.Expr)
+	case *ast.ArithmeticOpExpr:
+		return !isSum(e)
+	}
+	return is[*ast.NumberExpr](expr)
 }
 
 func (r *rewriter) concatenation(chain *ast.StringConcatOpExpr) ast.Expr {
