@@ -1,6 +1,7 @@
 package server
 
 import (
+	"sync"
 	"time"
 
 	"github.com/zdelay/zdelay/internal/engine"
@@ -33,6 +34,7 @@ type timerAlarm struct {
 	srv   *Server
 	timer *time.Timer
 	due   int64 // on the monotonic clock
+	done  sync.WaitGroup
 }
 
 func newTimerAlarm(srv *Server) *timerAlarm {
@@ -51,6 +53,10 @@ func (a *timerAlarm) ringBy(now engine.Instant, wall, mono int64) {
 		a.timer.Reset(time.Duration(mono-now.Mono) * time.Microsecond)
 	}
 }
+
+func (a *timerAlarm) start() { a.done.Go(a.run) }
+
+func (a *timerAlarm) drain(time.Time) { a.done.Wait() }
 
 // run returns when the server stops.
 func (a *timerAlarm) run() {

@@ -120,11 +120,7 @@ func (r *rig) dial(s *Server) *peer { return r.dialNetwork("tcp", s.Addr()) }
 
 func (r *rig) dialNetwork(network, addr string) *peer {
 	r.Helper()
-	conn, err := net.Dial(network, addr)
-	r.check(err)
-	r.Cleanup(func() { conn.Close() })
-	r.check(conn.SetDeadline(time.Now().Add(patience)))
-	return &peer{rig: r, conn: conn, in: bufio.NewReader(conn)}
+	return r.peerOn(net.Dial(network, addr))
 }
 
 func bulk(s string) string { return fmt.Sprintf("$%d\r\n%s\r\n", len(s), s) }

@@ -21,8 +21,12 @@ const (
 	keepAlive = 300 * time.Second
 )
 
-// listen opens at least one listener, the TCP ones first, and records the port that AnyPort turned into.
-func (s *Server) listen() (listeners []net.Listener, err error) {
+// listen opens the listeners, the TCP ones first, and records the port that AnyPort turned into.
+func (s *Server) listen(nowhere bool) (listeners []net.Listener, err error) {
+	if nowhere {
+		s.cfg.Port, s.cfg.UnixSocket = 0, ""
+		return nil, nil
+	}
 	if s.cfg.Port != 0 {
 		for _, addr := range s.cfg.BindAddrs() {
 			l, err := s.listenTCP(addr.IP)

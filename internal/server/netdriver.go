@@ -11,7 +11,6 @@ import (
 type netDriver struct {
 	srv        *Server
 	listeners  []net.Listener
-	alarm      *timerAlarm
 	goroutines sync.WaitGroup
 
 	// Guarded by the server's lock.
@@ -20,13 +19,10 @@ type netDriver struct {
 }
 
 func newNetDriver(srv *Server, listeners []net.Listener) *netDriver {
-	d := &netDriver{srv: srv, listeners: listeners, alarm: newTimerAlarm(srv), conns: map[*netConn]struct{}{}}
-	srv.alarm = d.alarm
-	return d
+	return &netDriver{srv: srv, listeners: listeners, conns: map[*netConn]struct{}{}}
 }
 
 func (d *netDriver) start() {
-	d.goroutines.Go(d.alarm.run)
 	for _, l := range d.listeners {
 		d.goroutines.Go(func() { d.accept(l) })
 	}
@@ -55,20 +51,26 @@ func (d *netDriver) accept(l net.Listener) {
 func (d *netDriver) open(conn net.Conn) {
 	c := newNetConn(d.srv, &d.pool, conn)
 	d.srv.mu.Lock()
+	d.adopt(c)
+	d.srv.mu.Unlock()
+	d.goroutines.Go(func() { d.serve(c) })
+}
+
+// adopt makes c a client. The lock is held.
+func (d *netDriver) adopt(c *netConn) {
 	c.connect(c)
 	d.conns[c] = struct{}{}
 	if d.srv.stopping {
 		c.Wake() // drain may have been past already
 	}
-	d.srv.mu.Unlock()
+}
 
-	d.goroutines.Go(func() {
-		c.serve()
-		d.srv.mu.Lock()
-		delete(d.conns, c)
-		c.out.release(c.pool)
-		d.srv.mu.Unlock()
-	})
+func (d *netDriver) serve(c *netConn) {
+	c.serve()
+	d.srv.mu.Lock()
+	defer d.srv.mu.Unlock()
+	delete(d.conns, c)
+	c.out.release(c.pool)
 }
 
 func (d *netDriver) drain(deadline time.Time) {

@@ -45,6 +45,8 @@ type Options struct {
 	// Dedicated says that the process exists to run this server, which may then keep other goroutines waiting
 	// for a few milliseconds where that saves CPU. Start then does not wait for a long load.
 	Dedicated bool
+	// NoListener has the server open no socket, whatever its settings say, so that only Dial reaches it.
+	NoListener bool
 }
 
 // A driver moves bytes between sockets and sessions.
@@ -53,6 +55,23 @@ type driver interface {
 	// drain is called once the server is stopping. It returns when all of the driver's goroutines and descriptors
 	// are gone, and gives up on the replies that are still unwritten at the deadline.
 	drain(deadline time.Time)
+}
+
+// drivers run side by side.
+type drivers []driver
+
+func (ds drivers) start() {
+	for _, d := range ds {
+		d.start()
+	}
+}
+
+func (ds drivers) drain(deadline time.Time) {
+	var all sync.WaitGroup
+	for _, d := range ds {
+		all.Go(func() { d.drain(deadline) })
+	}
+	all.Wait()
 }
 
 // Server is a running engine with its listeners and connections.
@@ -65,6 +84,7 @@ type Server struct {
 	written    atomic.Int64 // bytes, to all clients
 	started    time.Time
 	logQueue   logQueue
+	net        *netDriver // serves Dial, whichever driver has the listeners
 
 	mu       sync.Mutex
 	cfg      config.Config
@@ -107,11 +127,13 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 	if err := s.openDisk(opts.FS); err != nil {
 		return nil, err
 	}
-	listeners, err := s.listen()
+	listeners, err := s.listen(opts.NoListener)
 	if err != nil {
 		return nil, errors.Join(err, s.disk.close(false))
 	}
-	s.addr = listeners[0].Addr().String()
+	if len(listeners) > 0 {
+		s.addr = listeners[0].Addr().String()
+	}
 	s.engine = engine.New(&s.cfg, host{s}, &s.disk, s.clock.Now())
 	drv, err := s.newDriver(listeners, opts.Dedicated)
 	if err != nil {
@@ -136,15 +158,20 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 func (s *Server) newDriver(listeners []net.Listener, dedicated bool) (driver, error) {
 	switch s.cfg.IODriver {
 	case config.DriverEpoll:
-		return newEpollDriver(s, listeners, dedicated)
+		s.net = newNetDriver(s, nil)
+		loop, err := newEpollDriver(s, listeners, dedicated)
+		return drivers{loop, s.net}, err
 	case config.DriverNet:
-		return newNetDriver(s, listeners), nil
+		s.net = newNetDriver(s, listeners)
+		alarm := newTimerAlarm(s)
+		s.alarm = alarm
+		return drivers{alarm, s.net}, nil
 	default:
 		return nil, fmt.Errorf("unknown io-driver %q", s.cfg.IODriver)
 	}
 }
 
-// Addr returns the first TCP address that the server listens on, or else the path of its unix socket.
+// Addr returns the first TCP address that the server listens on, or else the path of its unix socket, if any.
 func (s *Server) Addr() string { return s.addr }
 
 // Done is closed when the server has stopped and released everything.
