@@ -46,6 +46,11 @@ func suites() []suite {
 	}
 }
 
+// longSuites run only when they are named.
+func longSuites() []suite {
+	return []suite{{"soak", "whether memory and goroutines stay flat under long load, and a kill loses nothing", runSoak}}
+}
+
 type options struct {
 	zdelay, redis, valkey             string
 	rounds, requests, members         int
@@ -56,7 +61,8 @@ type options struct {
 	snapshotMembers, writes, restarts int
 	calls, bullmqJobs                 int
 	node, bullmq                      string
-	window                            time.Duration
+	window, soak                      time.Duration
+	soakConnections                   int
 	only                              *regexp.Regexp
 	suites                            []suite
 }
@@ -128,6 +134,8 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.StringVar(&o.bullmq, "bullmq", "compat_test/clients/node", "`folder` whose node_modules holds BullMQ")
 	flags.IntVar(&o.bullmqJobs, "bullmq-jobs", 300, "jobs in a measurement of bullmq")
 	flags.DurationVar(&o.window, "window", time.Second, "length of a measurement that has no end of its own")
+	flags.DurationVar(&o.soak, "soak", 10*time.Minute, "length of soak")
+	flags.IntVar(&o.soakConnections, "soak-connections", 10_000, "connections that stay open in soak")
 	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
 
 	// Flags may follow suite names, where package flag would stop.
@@ -149,6 +157,9 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	if o.window < time.Millisecond || o.window > maxWindow {
 		return o, fmt.Errorf("-window must be from 1ms to %v", maxWindow)
 	}
+	if o.soak < minSoak {
+		return o, fmt.Errorf("-soak must be at least %v", minSoak)
+	}
 	if o.only, err = regexp.Compile(*only); err != nil {
 		return o, fmt.Errorf("-only: %w", err)
 	}
@@ -166,12 +177,12 @@ func checkCounts(flags *flag.FlagSet) (err error) {
 	return err
 }
 
-// selectSuites returns the named suites, or all of them if none is named.
+// selectSuites returns the named suites, or all but the long ones if none is named.
 func selectSuites(names []string) ([]suite, error) {
-	all := suites()
 	if len(names) == 0 {
-		return all, nil
+		return suites(), nil
 	}
+	all := slices.Concat(suites(), longSuites())
 	var selected []suite
 	for _, name := range names {
 		i := slices.IndexFunc(all, func(s suite) bool { return s.name == name })
@@ -184,8 +195,8 @@ func selectSuites(names []string) ([]suite, error) {
 }
 
 func printUsage(w io.Writer, flags *flag.FlagSet) {
-	text := "Usage: go run ./bench [flags] [suite...]\n\nSuites (all by default):\n"
-	for _, s := range suites() {
+	text := "Usage: go run ./bench [flags] [suite...]\n\nSuites (all but soak by default):\n"
+	for _, s := range slices.Concat(suites(), longSuites()) {
 		text += fmt.Sprintf("  %-10s %s\n", s.name, s.about)
 	}
 	_, _ = io.WriteString(w, text+"\nFlags:\n")

@@ -94,13 +94,7 @@ func (b *testbed) startWithSet(ctx context.Context, saved savedSet) (*server, ti
 	if err != nil {
 		return nil, 0, err
 	}
-	err = poll(ctx, func() (bool, error) {
-		_, err := s.client.do("PING")
-		if err != nil && strings.Contains(err.Error(), "LOADING") {
-			return false, nil
-		}
-		return true, err
-	})
+	err = awaitLoaded(ctx, s)
 	took := time.Since(start)
 	if err == nil {
 		err = checkZSet(s, b.snapshotMembers)
@@ -109,6 +103,16 @@ func (b *testbed) startWithSet(ctx context.Context, saved savedSet) (*server, ti
 		return nil, 0, s.failed(restartRow, err)
 	}
 	return s, took, nil
+}
+
+func awaitLoaded(ctx context.Context, s *server) error {
+	return poll(ctx, func() (bool, error) {
+		_, err := s.client.do("PING")
+		if err != nil && strings.Contains(err.Error(), "LOADING") {
+			return false, nil
+		}
+		return true, err
+	})
 }
 
 // warmCache reads every file under dir. Redis drops its dump from the page
