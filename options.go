@@ -1,10 +1,14 @@
 package zdelay
 
 import (
+	"errors"
 	"log/slog"
+	"os"
 
 	"github.com/zdelay/zdelay/internal/config"
+	"github.com/zdelay/zdelay/internal/configfile"
 	"github.com/zdelay/zdelay/internal/server"
+	"github.com/zdelay/zdelay/internal/service"
 )
 
 // An Option configures [Start]. Where two set the same thing, the later wins.
@@ -13,6 +17,7 @@ type Option func(*options)
 type options struct {
 	settings []func(*config.Config) error
 	server   server.Options
+	ignored  []string // directives of Redis that were given, and mean nothing here
 }
 
 // WithSetting sets one of the settings that `zdelay --help` lists, as in WithSetting("port", "7000").
@@ -23,15 +28,24 @@ func WithSetting(name, value string) Option {
 	}
 }
 
-// WithCommandLine starts from the standalone server's defaults, port 6379 among them, and applies flags of the form
-// --name value.
+// WithCommandLine starts from the standalone server's defaults, port 6379 among them, and applies its command line:
+// an optional file in redis.conf's syntax, or - for standard input, and then flags of the form --name value.
+// Without [WithLogger], the log goes to standard error or to the logfile setting.
 //
 // It is for programs whose job is to be the server. To save CPU under load, such a server may keep one of the Go
 // scheduler's processors to itself for a few milliseconds at a time.
 func WithCommandLine(args []string) Option {
 	return func(o *options) {
 		o.server.Dedicated = true
-		o.settings = append(o.settings, func(c *config.Config) error { return c.ApplyArgs(args) })
+		directives, file, readErr := configfile.Read(args, os.Stdin)
+		o.settings = append(o.settings, func(c *config.Config) (err error) {
+			if readErr != nil {
+				return readErr
+			}
+			c.ConfigFile = file
+			o.ignored, err = c.ApplyAll(directives)
+			return err
+		})
 	}
 }
 
@@ -61,4 +75,15 @@ func (o *options) config(cfg config.Config) (config.Config, error) {
 		}
 	}
 	return cfg, nil
+}
+
+// chooseLogger follows the logging settings, unless the caller has brought a logger.
+func (o *options) chooseLogger(p config.Process) (err error) {
+	switch asked := p.LogFile != "" || p.LogJSON; {
+	case o.server.Logger != nil && asked:
+		return errors.New("the logfile and log-format settings cannot be combined with WithLogger")
+	case o.server.Logger == nil && (asked || o.server.Dedicated):
+		o.server.Logger, err = service.NewLogger(p, os.Stderr)
+	}
+	return err
 }

@@ -4,18 +4,22 @@
 // loopback port, and any Redis client can connect to [Server.Addr]. A test can pass a [ManualClock], so that what is
 // due tomorrow is tested at once.
 //
-// An embedded server logs nothing unless it is given a logger, handles no signals, and changes no setting of the Go
-// runtime. Any number may run in one process.
+// An embedded server logs nothing unless it is given a logger or a log setting, handles no signals, and changes no
+// setting of the Go runtime. Any number may run in one process.
 package zdelay
 
 import (
+	"strings"
+
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/server"
+	"github.com/zdelay/zdelay/internal/service"
 )
 
 // Server is a running server. Its methods are safe for concurrent use.
 type Server struct {
-	server *server.Server
+	server  *server.Server
+	retired <-chan struct{} // closed when the server is done and its PID file is gone
 }
 
 // Start starts a server, by default on a free port of 127.0.0.1. It accepts connections once Start returns.
@@ -31,6 +35,9 @@ func Start(opts ...Option) (*Server, error) {
 	if err == nil && (o.server.Dedicated || cfg.Dir != "") {
 		cfg, err = o.config(config.Default())
 	}
+	if err == nil {
+		err = o.chooseLogger(cfg.Process)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +45,10 @@ func Start(opts ...Option) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Server{server: s}, nil
+	if len(o.ignored) > 0 {
+		s.Warn("these directives of Redis have no effect in zdelay", "directives", strings.Join(o.ignored, " "))
+	}
+	return &Server{server: s, retired: service.Announce(cfg.Process, s)}, nil
 }
 
 // Addr returns the server's first TCP address as host:port, or the path of its unix socket if it has no other.
@@ -47,7 +57,11 @@ func (s *Server) Addr() string { return s.server.Addr() }
 // Close stops accepting connections and running commands, writes the replies that are under way for at most the
 // shutdown-timeout setting, and returns when its data is on disk and all of its goroutines and sockets are gone.
 // It may be called more than once. If the server has stopped by itself, the error says why.
-func (s *Server) Close() error { return s.server.Close() }
+func (s *Server) Close() error {
+	err := s.server.Close()
+	<-s.retired
+	return err
+}
 
 // Done returns a channel that is closed when the server has stopped, after Close or a client's SHUTDOWN.
-func (s *Server) Done() <-chan struct{} { return s.server.Done() }
+func (s *Server) Done() <-chan struct{} { return s.retired }

@@ -2,7 +2,7 @@
 //
 // Usage:
 //
-//	zdelay [--name value ...]
+//	zdelay [config-file] [--name value ...]
 //	zdelay import [--dir DIR] dump.rdb
 //	zdelay export [--dir DIR] out.rdb
 //	zdelay check [--dir DIR] [--repair]
@@ -13,11 +13,9 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/zdelay/zdelay"
@@ -28,12 +26,15 @@ import (
 const usage = `zdelay is a Redis-compatible server for sorted sets and delay queues.
 
 Usage:
-  zdelay [--name value ...]              run the server
+  zdelay [FILE] [--name value ...]       run the server
   zdelay import [--dir DIR] dump.rdb     fill a new data folder from a Redis dump
   zdelay export [--dir DIR] out.rdb      write a data folder out as a Redis dump
   zdelay check [--dir DIR] [--repair]    verify a data folder
   zdelay [import|export|check] --help
   zdelay --version
+
+FILE has a setting on each line, as redis.conf does, or is - for standard input.
+Flags override it.
 
 Settings:
 `
@@ -47,7 +48,7 @@ func main() {
 
 func dispatch(args []string) error {
 	switch {
-	case len(args) > 0 && !strings.HasPrefix(args[0], "-"):
+	case len(args) > 0 && meansSubcommand(args[0]):
 		return runSubcommand(args[0], args[1:])
 	case asksFor(args, "--help", "-h"):
 		fmt.Print(usage, config.Usage())
@@ -79,9 +80,7 @@ func serve(args []string) error {
 		spareProcessors()
 	}
 
-	// The handler passes everything, and the server filters by its loglevel setting.
-	logger := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	srv, err := zdelay.Start(zdelay.WithCommandLine(args), zdelay.WithLogger(logger))
+	srv, err := zdelay.Start(zdelay.WithCommandLine(args))
 	if err != nil {
 		return err
 	}

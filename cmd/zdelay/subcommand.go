@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/zdelay/zdelay/internal/config"
@@ -30,15 +31,28 @@ type options struct {
 	config    config.Config
 }
 
-func runSubcommand(name string, args []string) error {
-	sub, ok := map[string]subcommand{
+func subcommands() map[string]subcommand {
+	return map[string]subcommand{
 		"import": {usage: importUsage, run: importDump, onFile: true},
 		"export": {usage: exportUsage, run: exportDump, onFile: true},
 		"check":  {usage: checkUsage, run: checkFolder},
-	}[name]
+	}
+}
+
+// meansSubcommand tells a subcommand, or a misspelt one, from a flag and from a config file.
+func meansSubcommand(arg string) bool {
+	if _, ok := subcommands()[arg]; ok {
+		return true
+	}
+	_, err := os.Stat(arg)
+	return err != nil && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, `./\`)
+}
+
+func runSubcommand(name string, args []string) error {
+	sub, ok := subcommands()[name]
 	if !ok {
 		return fmt.Errorf("unknown subcommand %q: there are import, export and check, "+
-			"and the server's settings are given as --name value (see zdelay --help)", name)
+			"and no config file has that name (see zdelay --help)", name)
 	}
 	if asksFor(args, "--help", "-h") {
 		fmt.Print(sub.usage)

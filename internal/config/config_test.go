@@ -36,6 +36,8 @@ func TestDefault(t *testing.T) {
 			Replica: OutputLimit{256 << 20, 64 << 20, 60},
 			PubSub:  OutputLimit{32 << 20, 8 << 20, 60},
 		},
+		RedisFiles: RedisFiles{"dump.rdb", "appendonlydir", "appendonly.aof"},
+		Access:     Access{ACLLogMaxLen: 128, ProtectedMode: true},
 		Persistence: Persistence{
 			Dir: DefaultDir, AppendOnly: true, RewritePercentage: 100, RewriteMinSize: 64 << 20,
 			Save: []SaveRule{{time.Hour, 1}, {5 * time.Minute, 100}, {time.Minute, 10000}},
@@ -110,6 +112,9 @@ func TestSetRefuses(t *testing.T) {
 		"proto-max-bulk-len|17592186044417mb": failed("proto-max-bulk-len", "argument must be between 1048576 and 536870912 inclusive"),
 		"save|3600":                           failed("save", "Invalid save parameters"),
 		"dir|elsewhere":                       failed("dir", "can't set immutable config"),
+		"logfile|elsewhere":                   failed("logfile", "can't set immutable config"),
+		"pidfile|elsewhere":                   failed("pidfile", "can't set immutable config"),
+		"dbfilename|elsewhere":                failed("dbfilename", "can't set immutable config"),
 		"appendonly|no":                       failed("appendonly", "can't set immutable config"),
 		output + "|normal 1 2":                failed(output, "Wrong number of arguments in buffer limit configuration."),
 		output + "|normal 1 2 3 master 1 2 3": failed(output, "Invalid client class specified in buffer limit configuration."),
@@ -126,9 +131,17 @@ func TestSetRefuses(t *testing.T) {
 	}
 }
 
+func applyArgs(c *Config, args []string) error {
+	directives, err := ParseFlags(args)
+	if err == nil {
+		_, err = c.ApplyAll(directives)
+	}
+	return err
+}
+
 func TestApplyArgs(t *testing.T) {
 	got := Default()
-	err := got.ApplyArgs([]string{
+	err := applyArgs(&got, []string{
 		"--port", "1", "--PORT=7000", "--bind", "*", "-::*", "localhost ::1", "--save", "",
 		"--unixsocket", "a b=.sock", "--unixsocketperm", "0770", "--io-driver", "net",
 		"--client-output-buffer-limit", "normal", "1mb", "2", "3",
@@ -150,18 +163,18 @@ func TestApplyArgsRefuses(t *testing.T) {
 		"redis.conf":              `unexpected argument "redis.conf": settings are given as --name value`,
 		"--prot|1":                `unknown setting "prot"; did you mean "port"?`,
 		"--unix_socket|a":         `unknown setting "unix_socket"; did you mean "unixsocket"?`,
-		"--cluster-enabled|yes":   `unknown setting "cluster-enabled"`,
+		"--colour|red":            `unknown setting "colour"`,
 		"--port":                  "port needs a value",
 		"--port|--databases|1":    "port needs a value",
-		"--port|1|2":              `port takes one value, but got ["1" "2"]`,
+		"--port|1|2":              `port takes one value, but got 2`,
 		"--port|1|--port|65536":   `invalid port "65536": argument must be between 0 and 65535 inclusive`,
 		"--databases|0":           `invalid databases "0": argument must be between 1 and 1024 inclusive`,
 		"--unixsocketperm|1000":   `invalid unixsocketperm "1000": argument must be an octal number between 0 and 777 inclusive`,
 		"--bind|":                 `invalid bind "": argument must name at least one address`,
-		"--bind|::1|127.0.0.1:80": `invalid bind "::1 127.0.0.1:80": "127.0.0.1:80" is not an IP address, localhost, * or ::*`,
+		"--bind|::1|127.0.0.1:80": `invalid bind: "127.0.0.1:80" is not an IP address, localhost, * or ::*`,
 	} {
 		c := Default()
-		if got := errorText(c.ApplyArgs(strings.Split(args, "|"))); got != want {
+		if got := errorText(applyArgs(&c, strings.Split(args, "|"))); got != want {
 			t.Errorf("%s: got %s, want %s", args, got, want)
 		}
 		if !reflect.DeepEqual(c, Default()) {

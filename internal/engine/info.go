@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zdelay/zdelay/internal/acl"
 	"github.com/zdelay/zdelay/internal/command"
 )
 
@@ -16,6 +17,8 @@ import (
 type stats struct {
 	connections, commands, errorReplies, outputLimitDrops int64
 	netInputBefore, netOutputBefore                       int64 // the host's totals when they were cleared
+
+	denials [acl.Reasons]int64
 }
 
 func newRunID() string {
@@ -108,6 +111,7 @@ func (e *Engine) reportServer(r *report) {
 	r.field("uptime_in_seconds", uptime)
 	r.field("uptime_in_days", uptime/(24*60*60))
 	r.field("executable", r.host.Executable)
+	r.field("config_file", e.config.ConfigFile)
 }
 
 func (e *Engine) reportClients(r *report) {
@@ -151,6 +155,7 @@ func (e *Engine) reportStats(r *report) {
 	r.field("tracking_total_keys", len(e.tracking.readers))
 	r.field("tracking_total_prefixes", len(e.tracking.broadcasts))
 	r.field("total_error_replies", e.stats.errorReplies)
+	e.reportDenials(r)
 	r.field("client_output_buffer_limit_disconnections", e.stats.outputLimitDrops)
 }
 

@@ -2,9 +2,7 @@ package server
 
 import (
 	"errors"
-	"fmt"
 	"log/slog"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -36,6 +34,8 @@ type disk struct {
 	// era counts the times that the log has failed. What was begun in an earlier era must not be finished.
 	era int
 
+	firstLoad <-chan struct{} // closed when it has ended; set by start
+
 	gate   gate
 	syncer syncer
 	loader loader
@@ -60,7 +60,7 @@ func (s *Server) openDisk(fs vfs.FS) error {
 		return err
 	}
 	if st.Fresh() {
-		if err := refuseBesideDump(fs, p.Dir); err != nil {
+		if err := refuseBesideRedisData(fs, &s.cfg); err != nil {
 			return errors.Join(err, st.Close())
 		}
 	}
@@ -74,13 +74,16 @@ func (d *disk) start(impatient bool) (sound bool) {
 	s := d.srv
 	s.log(slog.LevelInfo, risk(&s.cfg.Persistence), "dir", s.cfg.Dir)
 	if d.store == nil {
+		nothing := make(chan struct{})
+		close(nothing)
+		d.firstLoad = nothing
 		return true
 	}
 	if s.cfg.AppendOnly {
 		d.syncer.done.Go(d.runSyncer)
 	}
 	s.mu.Lock()
-	loaded := d.load()
+	d.firstLoad = d.load()
 	s.mu.Unlock()
 
 	var patience <-chan time.Time
@@ -88,28 +91,12 @@ func (d *disk) start(impatient bool) (sound bool) {
 		patience = time.After(250 * time.Millisecond)
 	}
 	select {
-	case <-loaded:
+	case <-d.firstLoad:
 	case <-patience:
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.failure == nil
-}
-
-// refuseBesideDump keeps a server that was put in Redis's place from starting empty.
-func refuseBesideDump(fs vfs.FS, dir string) error {
-	places := []string{dir}
-	if dir == config.DefaultDir {
-		places = append(places, ".")
-	}
-	for _, place := range places {
-		dump := filepath.Join(place, "dump.rdb")
-		if f, err := fs.Open(dump); err == nil {
-			_ = f.Close()
-			return fmt.Errorf("%s has not been imported, and the server would start empty: run `zdelay import --dir %s %s`, or move that file away", dump, dir, dump)
-		}
-	}
-	return nil
 }
 
 // risk says what a crash would lose.

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Apply changes one setting at start-up, when immutable ones may be set too.
+func (c *Config) Apply(name, value string) error {
+	d := Directive{Name: name, Words: []string{value}}
+	settings := c.settings()
+	s, spelling := settings.find(name)
+	if s == nil {
+		return settings.unknown(d)
+	}
+	return s.apply(spelling, d.Words)
+}
+
+// ApplyAll applies directives in order, all or none. A later one overrides an earlier, except that save rules add
+// up. It returns the names of Redis's directives among them that have no meaning here.
+func (c *Config) ApplyAll(directives []Directive) (ignored []string, err error) {
+	trial := *c
+	l := loading{config: &trial, settings: trial.settings(), idle: idleDirectives(), guards: guards()}
+	for _, d := range directives {
+		if err := l.apply(d); err != nil {
+			return nil, d.Locate(err)
+		}
+	}
+	if err := l.refusals(); err != nil {
+		return nil, err
+	}
+	*c = trial
+	return l.ignored, nil
+}
+
+// loading is the state of ApplyAll.
+type loading struct {
+	config   *Config
+	settings table
+	idle     map[string]value
+	guards   map[string]guard
+
+	sawSave bool
+	ignored []string
+	guarded []Directive // the last of each name, judged at the end so that a flag can override a file
+}
+
+func (l *loading) apply(d Directive) error {
+	if s, spelling := l.settings.find(d.Name); s != nil {
+		if s.name == "save" {
+			return l.addSaveRules(s, d.Words)
+		}
+		return s.apply(spelling, d.Words)
+	}
+	name := strings.ToLower(d.Name)
+	if _, ok := l.guards[name]; ok {
+		d.Name = name
+		l.guarded = append(slices.DeleteFunc(l.guarded, func(old Directive) bool { return old.Name == name }), d)
+		return nil
+	}
+	kind, ok := l.idle[name]
+	if !ok && isSearchSetting(name) {
+		kind, ok = anyText(), true
+	}
+	if !ok {
+		return l.settings.unknown(d)
+	}
+	if !slices.Contains(l.ignored, name) {
+		l.ignored = append(l.ignored, name)
+	}
+	_, free := kind.(text)
+	return (&setting{value: kind, words: free}).apply(name, d.Words)
+}
+
+// addSaveRules lets the first save replace the default rules, and an empty one all before it.
+func (l *loading) addSaveRules(s *setting, words []string) error {
+	earlier := l.config.Save
+	if err := s.apply(s.name, words); err != nil {
+		return err
+	}
+	if l.sawSave && len(l.config.Save) > 0 {
+		l.config.Save = append(earlier, l.config.Save...)
+	}
+	l.sawSave = true
+	return nil
+}
+
+// refusals names every line to change at once.
+func (l *loading) refusals() error {
+	var errs []error
+	for _, d := range l.guarded {
+		g := l.guards[d.Name]
+		given := strings.Join(d.Words, " ")
+		if len(d.Words) == 0 || !slices.ContainsFunc(g.harmless, func(v string) bool { return equalFold(given, v) }) {
+			errs = append(errs, d.Locate(fmt.Errorf("%s: %s", d.Name, g.advice)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// apply quotes a value only if it is one word and no secret: several could be two lines run together.
+func (s *setting) apply(spelling string, words []string) error {
+	var err error
+	switch joined := strings.Join(words, " "); {
+	case len(words) == 0:
+		return fmt.Errorf("%s needs a value", spelling)
+	case len(words) > 1 && !s.words:
+		err = fmt.Errorf("%s takes one value, but got %d", spelling, len(words))
+	default:
+		if err = s.value.set(joined); err == nil {
+			return nil
+		}
+		if s.secret || len(words) > 1 || strings.ContainsAny(joined, " \t") {
+			err = fmt.Errorf("invalid %s: %w", spelling, err)
+		} else {
+			err = fmt.Errorf("invalid %s %q: %w", spelling, joined, err)
+		}
+	}
+	if slices.ContainsFunc(words[1:], func(word string) bool { return word == "#" || !s.secret && strings.HasPrefix(word, "#") }) {
+		return fmt.Errorf("%w; a comment needs a line of its own", err)
+	}
+	return err
+}

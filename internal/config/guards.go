@@ -1,0 +1,43 @@
+package config
+
+// A guard is a directive of Redis that zdelay lacks, and that an operator may rely on for security, durability or
+// a client's correctness. It stops the start, unless its value asks for nothing.
+type guard struct {
+	harmless []string
+	advice   string
+}
+
+func guards() map[string]guard {
+	no, empty, zero := []string{"no"}, []string{""}, []string{"0"}
+	replica := guard{[]string{"", "no one"}, "zdelay cannot be a replica, and would take writes of its own; remove it, and bring the data over with zdelay import"}
+	quorum := guard{zero, "zdelay has no replicas to wait for; remove it, and consider appendfsync always"}
+	onSignal := guard{[]string{"default"}, "a signal always shuts down as plain SHUTDOWN does; remove it, and keep appendonly yes or a save rule"}
+	ciphers := guard{empty, "the ciphers are Go's, and cannot be restricted; remove it"}
+	return map[string]guard{
+		"replicaof":             replica,
+		"slaveof":               replica,
+		"min-replicas-to-write": quorum,
+		"min-slaves-to-write":   quorum,
+		"cluster-enabled":       {no, "zdelay has no cluster mode; set it to no, and give clients this one address"},
+		"sentinel":              {nil, "zdelay is not a Sentinel; give it the config file of a server"},
+		"loadmodule":            {nil, "zdelay has no modules; remove it if no client uses the module's commands or data"},
+
+		"shutdown-on-sigint":  onSignal,
+		"shutdown-on-sigterm": onSignal,
+		"aof-load-truncated":  {[]string{"yes"}, "a torn tail of the log is always cut off, with a warning; remove it, and run zdelay check before a start to see one first"},
+
+		"rename-command":          {nil, "the command would stay open under its own name; remove it, and deny the command in a user line, as with -flushall"},
+		"acl-pubsub-default":      {[]string{"resetchannels"}, "new users have no channels; remove it, and add allchannels to each user that needs them"},
+		"hide-user-data-from-log": {no, "the log can name keys and quote what scripts log; remove it, and restrict who reads the log"},
+		"socket-mark-id":          {zero, "sockets are not marked, so firewall rules that match the mark would not apply; remove it, and match by user or port"},
+		"maxmemory-clients":       {[]string{"0", "0%"}, "clients are limited one by one; remove it, and set client-output-buffer-limit, client-query-buffer-limit and maxclients"},
+		"notify-keyspace-events":  {empty, "zdelay sends no keyspace events, so their subscribers would wait for ever; remove it, and wait for deadlines with BZPOPDUE or DQ.TAKE"},
+
+		"tls-ciphers":           ciphers,
+		"tls-ciphersuites":      ciphers,
+		"tls-key-file-pass":     {empty, "encrypted keys are not read; remove it, and decrypt the key with openssl pkey"},
+		"tls-ca-cert-dir":       {empty, "a folder of certificates is not read; join them in one file, and name it in tls-ca-cert-file"},
+		"tls-auth-clients-user": {[]string{"off"}, "a certificate does not choose the user; remove it, and have clients send AUTH"},
+		"tls-session-caching":   {[]string{"yes"}, "the resumption of sessions cannot be switched off; remove it"},
+	}
+}

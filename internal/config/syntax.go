@@ -1,0 +1,101 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zdelay/zdelay/resp"
+)
+
+// A Directive is a line of a config file, or a flag with its arguments.
+type Directive struct {
+	Name  string
+	Words []string
+	File  string // empty for a flag
+	Line  int
+}
+
+// Is reports whether d has the given name, in any case.
+func (d Directive) Is(name string) bool { return equalFold(d.Name, name) }
+
+// Locate puts d's file and line before err.
+func (d Directive) Locate(err error) error {
+	if d.File == "" {
+		return err
+	}
+	return fmt.Errorf("%s:%d: %w", d.File, d.Line, err)
+}
+
+// ParseFile splits text in redis.conf's syntax. Its errors never quote the text, which may hold passwords.
+func ParseFile(file, text string) ([]Directive, error) {
+	const byteOrderMark = "\uFEFF"
+	var directives []Directive
+	at := Directive{File: file}
+	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
+		at.Line++
+		// Files that were joined have marks in the middle too.
+		words, err := splitLine(strings.TrimPrefix(line, byteOrderMark))
+		if err != nil {
+			return nil, at.Locate(err)
+		}
+		if len(words) > 0 {
+			at.Name, at.Words = words[0], words[1:]
+			directives = append(directives, at)
+		}
+	}
+	return directives, nil
+}
+
+// splitLine reads a line as an inline command, which has the same quotes and escapes.
+func splitLine(line string) ([]string, error) {
+	const longest = 64<<10 - 2
+	switch line = strings.Trim(line, " \t\v\f\n"); {
+	case strings.Contains(line, "\x00"):
+		return nil, errors.New("the line has a NUL byte: save the file as UTF-8 text")
+	case strings.HasPrefix(line, "#"):
+		return nil, nil
+	case len(line) > longest:
+		return nil, errors.New("the line is longer than 64 KB")
+	}
+	// The space keeps a line that starts with * from being read as an array.
+	args, _, err := new(resp.Parser).Parse([]byte(" " + line + "\n"))
+	if err != nil {
+		return nil, errors.New("unbalanced quotes: a quote must be closed, and at the end of a word")
+	}
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = string(arg)
+	}
+	return words, nil
+}
+
+// ParseFlags splits a command line of "--name value..." or "--name=value". A flag's arguments run up to the next flag.
+func ParseFlags(args []string) ([]Directive, error) {
+	var directives []Directive
+	for len(args) > 0 {
+		if !IsFlag(args[0]) {
+			return nil, fmt.Errorf("unexpected argument %q: settings are given as --name value", plainPrefix(args[0]))
+		}
+		end := 1
+		for end < len(args) && !IsFlag(args[end]) {
+			end++
+		}
+		d := Directive{Name: strings.TrimPrefix(args[0], "--"), Words: args[1:end]}
+		if i := strings.IndexAny(d.Name, "= "); i >= 0 {
+			d.Name, d.Words = d.Name[:i], slices.Concat([]string{d.Name[i+1:]}, d.Words)
+		}
+		directives, args = append(directives, d), args[end:]
+	}
+	return directives, nil
+}
+
+// IsFlag reports whether an argument starts a flag.
+func IsFlag(arg string) bool { return strings.HasPrefix(arg, "--") }
+
+// plainPrefix cuts s where it stops looking like a name or a path, since what follows may be a password.
+func plainPrefix(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./"
+	return strings.TrimSuffix(s, strings.TrimLeft(s, plain))
+}
