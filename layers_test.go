@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"internal/command", "internal/script/..."},
 	{"internal/acl"},
 	{"internal/engine"},
-	{"internal/vfs/...", "internal/configfile", "internal/service"},
+	{"internal/certs", "internal/vfs/...", "internal/configfile", "internal/service"},
 	{"internal/wal", "internal/snapshot"},
 	{"internal/store"},
 	{"internal/server"},

@@ -22,6 +22,12 @@ const (
 	retainedInput = 1 << 20
 )
 
+// Redis's limits before AUTH.
+const (
+	unauthenticatedMaxArgs    = 10
+	unauthenticatedMaxBulkLen = 16 << 10
+)
+
 const minBulkSize = len("$0\r\n\r\n")
 
 type protocolError string
@@ -31,6 +37,8 @@ func (e protocolError) Error() string { return "Protocol error: " + string(e) }
 const (
 	errArrayLength    = protocolError("invalid multibulk length")
 	errBulkLength     = protocolError("invalid bulk length")
+	errEarlyArray     = protocolError("unauthenticated multibulk length")
+	errEarlyBulk      = protocolError("unauthenticated bulk length")
 	errLongArrayCount = protocolError("too big mbulk count string")
 	errLongBulkCount  = protocolError("too big bulk count string")
 	errLongInline     = protocolError("too big inline request")
@@ -44,6 +52,8 @@ type Parser struct {
 	MaxBulkLen int
 	// MaxArgs is the most elements in an array. Zero means 2³¹-1.
 	MaxArgs int
+	// Unauthenticated also limits an array to 10 elements of 16 KiB, as Redis does before AUTH.
+	Unauthenticated bool
 
 	args [][]byte
 	text []byte // the words of an inline command, unquoted
@@ -102,7 +112,7 @@ func (p *Parser) Reset() {
 // parseArray takes a command that is whole and well formed in one pass. Any
 // other is checked as it arrives, at no cost in memory, and collected at its end.
 func (p *Parser) parseArray(in []byte) (int, error) {
-	if p.progress == (progress{}) {
+	if p.progress == (progress{}) && !p.Unauthenticated {
 		p.collect(in, p.maxArgs(), p.maxBulkLen())
 		if p.checked > 0 && p.missing == 0 {
 			return p.checked, nil
@@ -168,6 +178,9 @@ func (p *Parser) checkHeader(in []byte) error {
 	if !ok || count > int64(p.maxArgs()) {
 		return errArrayLength
 	}
+	if p.Unauthenticated && count > unauthenticatedMaxArgs {
+		return errEarlyArray
+	}
 	p.progress = progress{checked: end + 2, missing: int(max(count, 0))}
 	return nil
 }
@@ -188,6 +201,9 @@ func (p *Parser) checkElements(in []byte) error {
 		size, ok := number.ParseInt(rest[1:end])
 		if !ok || size < 0 || size > int64(p.maxBulkLen()) {
 			return errBulkLength
+		}
+		if p.Unauthenticated && size > unauthenticatedMaxBulkLen {
+			return errEarlyBulk
 		}
 		if size > int64(len(rest)-end-4) {
 			return nil

@@ -85,6 +85,9 @@ func (t *Table) list(c *Call) error {
 	return nil
 }
 
+// CategoryNames returns the names of the categories, without their @.
+func CategoryNames() []string { return strings.Fields(strings.ReplaceAll(categoryNames, "@", "")) }
+
 // FindCategory returns the category with the given name, without its @, or 0.
 func FindCategory(name []byte) Categories {
 	at := slices.IndexFunc(strings.Fields(categoryNames), func(known string) bool { return Is(name, known[1:]) })

@@ -103,6 +103,7 @@ const (
 	CatList
 	CatHash
 	CatString
+	CatArray
 	CatBitmap
 	CatHyperLogLog
 	CatGeo
@@ -119,7 +120,7 @@ const (
 	CatQueue // zdelay's own
 )
 
-const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @bitmap @hyperloglog " +
+const categoryNames = "@keyspace @read @write @set @sortedset @list @hash @string @array @bitmap @hyperloglog " +
 	"@geo @stream @pubsub @admin @fast @slow @blocking @dangerous @connection @transaction @scripting @dq"
 
 // categories returns those that the flags imply.

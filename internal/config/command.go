@@ -19,7 +19,7 @@ func (c *Config) Get(patterns [][]byte) []Pair {
 	var pairs []Pair
 	for _, s := range c.settings() {
 		for _, name := range s.names() {
-			if spelling, ok := firstMatch(patterns, name); ok {
+			if spelling, ok := firstMatch(patterns, name); ok && !s.unlisted {
 				pairs = append(pairs, Pair{spelling, s.value.get()})
 			}
 		}
@@ -66,7 +66,7 @@ func (t table) checkNames(pairs [][]byte) error {
 		case s == nil:
 			name, _, _ = strings.Cut(name, "\x00")
 			return fmt.Errorf("ERR Unknown option or number of arguments for CONFIG SET - '%s'", name)
-		case !s.mutable && (!s.restatable || !equalFold(string(pair[1]), s.value.get())):
+		case !s.mutable && !s.restatedBy(string(pair[1])):
 			return setFailed(name, errors.New("can't set immutable config"))
 		case slices.Contains(seen, spelling):
 			return setFailed(name, errors.New("duplicate parameter"))
@@ -74,6 +74,12 @@ func (t table) checkNames(pairs [][]byte) error {
 		seen = append(seen, spelling)
 	}
 	return nil
+}
+
+// restatedBy reports whether text is allowed as another way to write the present value. It may change the value.
+func (s *setting) restatedBy(text string) bool {
+	present := s.value.get()
+	return s.restatable && s.value.set(text) == nil && s.value.get() == present
 }
 
 func (t table) setValues(pairs [][]byte) error {

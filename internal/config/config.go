@@ -47,6 +47,8 @@ type Config struct {
 	Hashes
 	Sets
 	Persistence
+	Connections
+	TLS TLS
 	Access
 	RedisFiles
 	Process

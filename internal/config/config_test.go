@@ -36,8 +36,9 @@ func TestDefault(t *testing.T) {
 			Replica: OutputLimit{256 << 20, 64 << 20, 60},
 			PubSub:  OutputLimit{32 << 20, 8 << 20, 60},
 		},
-		RedisFiles: RedisFiles{"dump.rdb", "appendonlydir", "appendonly.aof"},
-		Access:     Access{ACLLogMaxLen: 128, ProtectedMode: true},
+		RedisFiles:  RedisFiles{"dump.rdb", "appendonlydir", "appendonly.aof"},
+		Access:      Access{ACLLogMaxLen: 128, ProtectedMode: true},
+		Connections: Connections{MaxClients: 10000, KeepAlive: 300 * time.Second},
 		Persistence: Persistence{
 			Dir: DefaultDir, AppendOnly: true, RewritePercentage: 100, RewriteMinSize: 64 << 20,
 			Save: []SaveRule{{time.Hour, 1}, {5 * time.Minute, 100}, {time.Minute, 10000}},

@@ -19,7 +19,6 @@ type setting struct {
 	// restatable lets CONFIG SET give it the value that it has, as tools do.
 	restatable bool
 	words      bool // its flag takes several arguments
-	secret     bool // no error may quote its value
 	unlisted   bool // CONFIG GET does not show it
 	value      value
 }
@@ -112,7 +111,8 @@ func (c *Config) settings() table {
 		initial: "normal 1gb 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 		help:    "CLASS HARD SOFT SECONDS: drop a client whose unread replies pass HARD, or stay above SOFT for SECONDS. A size of 0 is no limit.",
 		value:   outputLimits{&c.OutputLimits},
-	}}, slices.Concat(c.Hashes.settings(), c.Sets.settings(), c.Persistence.settings(), c.Access.settings(),
+	}}, slices.Concat(c.Hashes.settings(), c.Sets.settings(), c.Persistence.settings(),
+		c.Connections.settings(), c.TLS.settings(), c.Access.settings(),
 		c.RedisFiles.settings(), c.Process.settings())...)
 }
 

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/keyspace"
 )
@@ -61,7 +63,13 @@ func (e *Engine) configSet(call *command.Call) error {
 	if err := e.config.Set(call.Args[2:]); err != nil {
 		return err
 	}
+	for pair := range slices.Chunk(call.Args[2:], 2) {
+		if command.Is(pair[0], "requirepass") { // even if it is unchanged, since ACL SETUSER may have come between
+			e.access.users.RequirePassword(e.config.RequirePass)
+		}
+	}
 	e.host.ConfigChanged()
+	e.reviewAll()
 	return call.OK()
 }
 

@@ -64,7 +64,11 @@ func (e *Engine) serveReaders(k *awaitedKey) {
 // retry runs a waiter's command again, and reports whether that ended its wait.
 func (e *Engine) retry(w *waiter) bool {
 	start := e.beginReply(w.client)
-	if err := e.admitToData(w.client, w.spec, w.args); err != nil {
+	err := e.authorize(w.client, w.spec, w.args)
+	if err == nil {
+		err = e.admitToData(w.client, w.spec, w.args)
+	}
+	if err != nil {
 		e.replyError(&w.client.reply, err.Error())
 	} else if e.run(w.client, w.spec, w.args, &w.client.reply, false) {
 		return false

@@ -3,9 +3,11 @@ package engine
 import (
 	"bytes"
 
+	"github.com/zdelay/zdelay/internal/acl"
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/keyspace"
 	"github.com/zdelay/zdelay/resp"
+	"github.com/zdelay/zdelay/timers"
 )
 
 // Link is a client's connection. Its methods are called with the caller's lock
@@ -45,6 +47,9 @@ type Client struct {
 	db    *keyspace.DB
 	last  *command.Spec // its latest command, which is likely to be its next
 
+	user     *acl.User
+	loggedIn bool
+
 	reply     resp.Writer
 	pushes    resp.Writer // those of the current unit
 	replyMode replyMode
@@ -52,6 +57,7 @@ type Client struct {
 	unsent    int
 	overSoft  bool  // its output is past the soft limit,
 	softSince int64 // and has been since this monotonic time
+	review    timers.Handle
 
 	tx            transaction
 	waiter        *waiter
@@ -71,8 +77,10 @@ type Client struct {
 func (e *Engine) Connect(link Link) *Client {
 	e.lastID++
 	c := &Client{id: e.lastID, link: link, db: e.keys.DB(0), connectedAt: e.now.Mono, activeAt: e.now.Mono}
+	e.logOut(c)
 	e.clients[c.id] = c
 	e.stats.connections++
+	e.closeIfIdle(c) // which sets its timer
 	return c
 }
 
@@ -87,7 +95,10 @@ func (e *Engine) dismiss(c *Client, state State) {
 	e.endTransaction(c)
 	e.stopListening(c)
 	delete(e.clients, c.id)
-	c.state = max(c.state, state)
+	if c.state = max(c.state, state); c.state == Dropped { // one that is closing may yet fail to read its replies
+		e.reviews.Cancel(c.review)
+		c.review = 0
+	}
 }
 
 // stopListening ends all that would push to the client.

@@ -158,28 +158,32 @@ func (e *Engine) clientList(call *command.Call) error {
 func (e *Engine) listClients(call *command.Call, clients []*Client) error {
 	var text strings.Builder
 	for _, c := range clients {
-		link := c.link.Facts()
-		queued, last, events := -1, "NULL", "r"
-		if c.tx.open {
-			queued = len(c.tx.queue)
-		}
-		if c.last != nil {
-			last = c.last.Name
-		}
-		if link.OutputBytes > 0 {
-			events = "rw"
-		}
-		fmt.Fprintf(&text, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d ",
-			c.id, link.Addr, link.LocalAddr, link.FD, untilNUL(c.name), e.secondsSince(c.connectedAt), e.secondsSince(c.activeAt),
-			c.flags(link), c.db.Index(), len(c.topics[channelTopic]), len(c.topics[patternTopic]), len(c.topics[shardTopic]))
-		fmt.Fprintf(&text, "multi=%d watch=%d qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=%d oll=0 omem=%d tot-mem=%d ",
-			queued, len(c.tx.watched), link.InputBytes, link.InputFree, c.tx.bytes, c.reply.Len(), link.OutputBytes,
-			link.InputBytes+link.InputFree+c.tx.bytes+c.reply.Len()+link.OutputBytes)
-		fmt.Fprintf(&text, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-cmds=%d\n",
-			events, last, defaultUser, c.redirection(), c.reply.Protocol(), untilNUL(c.libName), untilNUL(c.libVersion), c.commands)
+		e.describeClient(&text, c)
 	}
 	call.Reply.Verbatim(text.String())
 	return nil
+}
+
+func (e *Engine) describeClient(text *strings.Builder, c *Client) {
+	link := c.link.Facts()
+	queued, last, events := -1, "NULL", "r"
+	if c.tx.open {
+		queued = len(c.tx.queue)
+	}
+	if c.last != nil {
+		last = c.last.Name
+	}
+	if link.OutputBytes > 0 {
+		events = "rw"
+	}
+	fmt.Fprintf(text, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d ",
+		c.id, link.Addr, link.LocalAddr, link.FD, untilNUL(c.name), e.secondsSince(c.connectedAt), e.secondsSince(c.activeAt),
+		c.flags(link), c.db.Index(), len(c.topics[channelTopic]), len(c.topics[patternTopic]), len(c.topics[shardTopic]))
+	fmt.Fprintf(text, "multi=%d watch=%d qbuf=%d qbuf-free=%d argv-mem=0 multi-mem=%d obl=%d oll=0 omem=%d tot-mem=%d ",
+		queued, len(c.tx.watched), link.InputBytes, link.InputFree, c.tx.bytes, c.reply.Len(), link.OutputBytes,
+		link.InputBytes+link.InputFree+c.tx.bytes+c.reply.Len()+link.OutputBytes)
+	fmt.Fprintf(text, "events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-cmds=%d\n",
+		events, last, c.user.Name(), c.redirection(), c.reply.Protocol(), untilNUL(c.libName), untilNUL(c.libVersion), c.commands)
 }
 
 func untilNUL(text string) string {
@@ -218,12 +222,7 @@ func (e *Engine) clientKill(call *command.Call) error {
 	}
 	victims := filter.apply(e)
 	for _, c := range victims {
-		if c == e.current {
-			e.dismiss(c, Closing)
-		} else {
-			e.dismiss(c, Dropped)
-			c.link.Wake()
-		}
+		e.kill(c)
 	}
 	switch {
 	case !byAddress:
@@ -233,6 +232,16 @@ func (e *Engine) clientKill(call *command.Call) error {
 	default:
 		return call.OK()
 	}
+}
+
+// kill closes a connection, after its reply if the running command is its own.
+func (e *Engine) kill(c *Client) {
+	if c == e.current {
+		e.dismiss(c, Closing)
+		return
+	}
+	e.dismiss(c, Dropped)
+	c.link.Wake()
 }
 
 func (e *Engine) clientUnblock(call *command.Call) error {

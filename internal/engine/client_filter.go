@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/zdelay/zdelay/internal/acl"
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/number"
 )
@@ -15,6 +16,7 @@ type clientFilter struct {
 	kind            string
 	addr, localAddr []byte
 	minAge          int64 // seconds
+	user            *acl.User
 	skip            *Client
 }
 
@@ -56,7 +58,7 @@ func (f *clientFilter) parseOption(e *Engine, name, value []byte) error {
 	case command.Is(name, "laddr"):
 		f.localAddr = value
 	case command.Is(name, "user"):
-		if string(value) != defaultUser {
+		if f.user = e.access.users.Find(string(value)); f.user == nil {
 			return command.Errorf("ERR No such user '%s'", command.Echoed(value))
 		}
 	case command.Is(name, "skipme") && command.Is(value, "yes"):
@@ -82,6 +84,7 @@ func (f *clientFilter) apply(e *Engine) (selected []*Client) {
 		switch {
 		case c == f.skip,
 			f.id != 0 && c.id != f.id,
+			f.user != nil && c.user != f.user,
 			f.kind != "" && f.kind != c.kind(),
 			e.secondsSince(c.connectedAt) < f.minAge,
 			f.addr != nil && c.link.Facts().Addr != string(f.addr),

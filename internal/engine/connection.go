@@ -11,9 +11,6 @@ import (
 // redisVersion is the version that zdelay claims. Clients choose commands by it.
 const redisVersion = script.RedisVersion
 
-// defaultUser is the only user. It has no password.
-const defaultUser = "default"
-
 func (e *Engine) connectionFamily() command.Family {
 	const (
 		anyTime   = command.Loading | command.Stale | command.Fast
@@ -91,6 +88,7 @@ func (e *Engine) reset(*command.Call) error {
 	c := e.current
 	e.endTransaction(c)
 	e.stopListening(c)
+	e.logOut(c)
 	c.pushes.Truncate(0) // those of a busy script would come later, and be taken for replies
 	c.db, c.name, c.noEvict, c.noTouch = e.keys.DB(0), "", false, false
 	if c.replyMode != replySkip {
@@ -101,31 +99,10 @@ func (e *Engine) reset(*command.Call) error {
 	return nil
 }
 
-func (e *Engine) auth(call *command.Call) error {
-	switch len(call.Args) {
-	case 2:
-		return command.Error("ERR AUTH <password> called without any password configured for the default user. " +
-			"Are you sure your configuration is correct?")
-	case 3:
-		if err := checkUser(call.Args[1]); err != nil {
-			return err
-		}
-		return call.OK()
-	default:
-		return command.ErrSyntax
-	}
-}
-
-func checkUser(name []byte) error {
-	if string(name) != defaultUser {
-		return command.Error("WRONGPASS invalid username-password pair or user is disabled.")
-	}
-	return nil
-}
-
 func (e *Engine) hello(call *command.Call) error {
 	c := e.current
-	protocol, name, user := c.reply.Protocol(), c.name, []byte(defaultUser)
+	protocol, name := c.reply.Protocol(), c.name
+	var credentials [][]byte
 	if len(call.Args) > 1 {
 		version, ok := number.ParseInt(call.Args[1])
 		if !ok {
@@ -139,7 +116,7 @@ func (e *Engine) hello(call *command.Call) error {
 	for options := call.Args[min(2, len(call.Args)):]; len(options) > 0; {
 		switch {
 		case command.Is(options[0], "auth") && len(options) >= 3:
-			user, options = options[1], options[3:]
+			credentials, options = options[1:3], options[3:]
 		case command.Is(options[0], "setname") && len(options) >= 2:
 			if !isPlainWord(options[1]) {
 				return errClientName
@@ -149,8 +126,13 @@ func (e *Engine) hello(call *command.Call) error {
 			return command.Errorf("ERR Syntax error in HELLO option '%s'", command.Echoed(options[0]))
 		}
 	}
-	if err := checkUser(user); err != nil {
-		return err
+	if credentials != nil {
+		if err := e.logIn(c, credentials[0], credentials[1]); err != nil {
+			return err
+		}
+	}
+	if !c.loggedIn {
+		return errHelloAuth
 	}
 	c.name = name
 	c.reply.SetProtocol(protocol)

@@ -21,6 +21,7 @@ import (
 	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/keyspace"
 	"github.com/zdelay/zdelay/internal/script"
+	"github.com/zdelay/zdelay/timers"
 )
 
 // Instant is a reading of both clocks, in microseconds. Expiries and due times
@@ -63,6 +64,7 @@ type Engine struct {
 	runID        string
 
 	clients map[int64]*Client
+	reviews *timers.Wheel[*Client]
 	lastID  int64
 	current *Client // whose command is running
 	call    command.Call
@@ -74,6 +76,9 @@ type Engine struct {
 	frozen      bool // no change can be logged
 	heldWriters []*Client
 	execSpec    *command.Spec
+
+	access          accessControl
+	nextHTTPWarning int64 // monotonic
 
 	scripts *script.Runner
 	script  scriptRun
@@ -97,12 +102,14 @@ func New(cfg *config.Config, host Host, storage Storage, now Instant) *Engine {
 		started: now,
 		runID:   newRunID(),
 		clients: make(map[int64]*Client),
+		reviews: timers.New[*Client](now.Mono / 1000),
 		scripts: script.NewRunner(),
 		watches: newWatchTable(cfg.Databases),
 		waits:   newWaitRoom(cfg.Databases, now),
 	}
 	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily(), e.persistenceFamily(),
-		e.pubSubFamily(), e.scriptFamily())
+		e.pubSubFamily(), e.scriptFamily(), e.aclFamily())
+	e.access = newAccessControl(e.table, cfg)
 	e.execSpec = e.table.Find([]byte("exec"))
 	e.keys = keyspace.New(cfg, (*observer)(e), rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))
 	if cfg.AppendOnly {
@@ -138,12 +145,14 @@ func (e *Engine) RunTimers() (more bool) {
 	done = e.waits.markDue(e.keys.Now()) && done
 	e.endUnit()
 	done = e.waits.timeouts.Advance(e.now.Mono/1000, timerBudget, e.timeOut) && done
+	done = e.reviews.Advance(e.now.Mono/1000, timerBudget, e.review) && done
 	return !done
 }
 
 // Deadlines returns when RunTimers next has work, on each clock, or Never.
 func (e *Engine) Deadlines() (wall, mono int64) {
 	wall, mono = toMicros(min(e.keys.NextExpiry(), nextTick(e.waits.dues))), toMicros(nextTick(e.waits.timeouts))
+	mono = min(mono, toMicros(nextTick(e.reviews)))
 	if e.busy {
 		return Never, e.now.Mono
 	}

@@ -25,7 +25,7 @@ func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
 	start := e.beginReply(c)
 	switch spec, err := e.admit(c, args); {
 	case spec == nil && isHTTP(args[0]):
-		e.dismiss(c, Dropped)
+		e.DropHTTP(c)
 	case err != nil:
 		e.refuse(c, spec, err)
 	case c.tx.open && spec.Flags&command.Immediate == 0:
@@ -84,8 +84,15 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 	}
 	switch {
 	case err != nil:
+	case e.Anonymous(c) && spec.Flags&command.NoAuth == 0:
+		err = errNoAuth
 	case c.tx.open && spec.Flags&command.NoMulti != 0:
 		err = command.Error("ERR Command not allowed inside a transaction")
+	case !c.user.Unrestricted():
+		err = e.authorize(c, spec, args)
+	}
+	switch {
+	case err != nil:
 	case c.listensOnly() && spec.Flags&command.ForListeners == 0:
 		err = command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", spec.Name)
@@ -96,9 +103,6 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 	}
 	return spec, err
 }
-
-// isHTTP recognises a web page's request, whose body must not run as commands.
-func isHTTP(word []byte) bool { return command.Is(word, "post") || command.Is(word, "host:") }
 
 // refuse answers a command that will not run, which spoils an open transaction.
 func (e *Engine) refuse(c *Client, spec *command.Spec, err error) {

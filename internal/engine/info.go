@@ -15,6 +15,7 @@ import (
 
 // stats are the counters that CONFIG RESETSTAT clears.
 type stats struct {
+	rejections                                            int64
 	connections, commands, errorReplies, outputLimitDrops int64
 	netInputBefore, netOutputBefore                       int64 // the host's totals when they were cleared
 
@@ -123,6 +124,7 @@ func (e *Engine) reportClients(r *report) {
 		awaited += len(keys)
 	}
 	r.field("connected_clients", len(e.clients))
+	r.field("maxclients", e.config.MaxClients)
 	r.field("blocked_clients", e.waits.waiting)
 	r.field("tracking_clients", e.tracking.clients)
 	r.field("pubsub_clients", subscribers)
@@ -145,6 +147,7 @@ func (e *Engine) reportStats(r *report) {
 	r.field("total_commands_processed", e.stats.commands)
 	r.field("total_net_input_bytes", r.host.NetInputBytes-e.stats.netInputBefore)
 	r.field("total_net_output_bytes", r.host.NetOutputBytes-e.stats.netOutputBefore)
+	r.field("rejected_connections", e.stats.rejections)
 	r.field("expired_keys", e.keys.Stats.Expired)
 	r.field("evicted_keys", 0)
 	r.field("keyspace_hits", e.keys.Stats.Hits)

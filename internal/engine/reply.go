@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"log/slog"
 
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/config"
@@ -19,6 +20,9 @@ const (
 )
 
 func (e *Engine) outputLimit(c *Client) *config.OutputLimit {
+	if e.Anonymous(c) {
+		return &e.access.anonymousLimit
+	}
 	if c.subscriptions > 0 {
 		return &e.config.OutputLimits.PubSub
 	}
@@ -28,6 +32,9 @@ func (e *Engine) outputLimit(c *Client) *config.OutputLimit {
 // beginReply bounds what the client's next reply may take, and returns where it
 // will start.
 func (e *Engine) beginReply(c *Client) (start int) {
+	if c.overSoft {
+		e.overSoftLimit(c) // it may have caught up since
+	}
 	limit := e.outputLimit(c).Hard
 	if limit > 0 {
 		limit = max(limit-c.unsent, 1)
@@ -54,11 +61,18 @@ func (e *Engine) endReply(c *Client, start int) {
 }
 
 func (e *Engine) enforceOutputLimit(c *Client, lostOutput bool) {
-	if lostOutput || c.reply.Overflowed() || e.overSoftLimit(c) {
-		c.reply.Truncate(0)
-		e.stats.outputLimitDrops++
-		e.dismiss(c, Dropped)
+	switch {
+	case lostOutput || c.reply.Overflowed():
+		e.dropForOutput(c, "hard")
+	case e.overSoftLimit(c):
+		e.dropForOutput(c, "soft")
 	}
+}
+
+func (e *Engine) dropForOutput(c *Client, limit string) {
+	c.reply.Truncate(0)
+	e.stats.outputLimitDrops++
+	e.drop(c, slog.LevelWarn, "its unread replies passed the "+limit+" client-output-buffer-limit")
 }
 
 func (e *Engine) overSoftLimit(c *Client) bool {
@@ -70,7 +84,9 @@ func (e *Engine) overSoftLimit(c *Client) bool {
 	if !c.overSoft {
 		c.overSoft, c.softSince = true, e.now.Mono
 	}
-	return (e.now.Mono-c.softSince)/1e6 > int64(limit.SoftSeconds)
+	deadline := c.softSince + (int64(limit.SoftSeconds)+1)*1e6 // Redis counts whole seconds
+	e.reviewBy(c, deadline)
+	return e.now.Mono >= deadline
 }
 
 func (e *Engine) replyError(w *resp.Writer, text string) {

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"math"
 
+	"github.com/zdelay/zdelay/internal/acl"
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/resp"
 )
@@ -76,13 +77,18 @@ func (r *scriptRun) admit(args [][]byte) (*command.Spec, error) {
 	if err := r.Poll(); err != nil {
 		return nil, err
 	}
-	switch spec, err := r.e.table.Resolve(args); {
+	spec, err := r.e.table.Resolve(args)
+	switch {
 	case spec == nil:
 		return nil, command.Error("ERR Unknown Redis command called from script")
 	case err != nil:
 		return nil, command.Error("ERR Wrong number of args calling Redis command from script")
 	case spec.Flags&command.NoScript != 0:
 		return nil, command.Error("ERR This Redis command is not allowed from script")
+	}
+	switch err := r.e.authorizeScripted(r.client, spec, args); {
+	case err != nil:
+		return nil, err
 	case r.readOnly && spec.Flags&(command.Write|command.Publishes) != 0:
 		return nil, command.Error("ERR Write commands are not allowed from read-only scripts.")
 	case r.wrote: // to refuse a later write would leave the script half applied
@@ -99,7 +105,7 @@ func (r *scriptRun) Allowed(args [][]byte) (bool, error) {
 	case err != nil:
 		return false, command.Error("ERR Wrong number of args for redis.acl_check_cmd()")
 	default:
-		return true, nil
+		return r.client.user.Check(spec, args).Reason == acl.Allowed, nil
 	}
 }
 

@@ -152,8 +152,10 @@ func (e *Engine) announce(b *broadcast) {
 	all := slices.Sorted(maps.Keys(b.changedBy))
 	for c := range b.listeners {
 		keys := all
-		if c.tracker.noLoop {
-			keys = slices.DeleteFunc(slices.Clone(all), func(key string) bool { return b.changedBy[key] == c })
+		if c.tracker.noLoop || !c.user.Unrestricted() {
+			keys = slices.DeleteFunc(slices.Clone(all), func(key string) bool {
+				return c.tracker.noLoop && b.changedBy[key] == c || !c.mayRead(key)
+			})
 		}
 		if len(keys) > 0 {
 			e.sendInvalidation(c, func(w *resp.Writer) { replyStrings(w, keys) })

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/zdelay/zdelay/internal/command"
+import (
+	"log/slog"
+
+	"github.com/zdelay/zdelay/internal/command"
+)
 
 // A transaction is a client's state from WATCH or MULTI until EXEC.
 type transaction struct {
@@ -65,7 +69,7 @@ func (e *Engine) enqueue(c *Client, spec *command.Spec, args [][]byte) {
 		c.tx.bytes += sliceHeader + len(arg)
 	}
 	if c.tx.bytes > e.config.ClientQueryBufferLimit {
-		e.dismiss(c, Dropped)
+		e.drop(c, slog.LevelWarn, "its transaction passed client-query-buffer-limit")
 		return
 	}
 	c.tx.flags |= spec.Flags
@@ -93,6 +97,10 @@ func (e *Engine) exec(*command.Call) error {
 	for _, queued := range tx.queue {
 		if e.long.abandoned {
 			break
+		}
+		if err := e.authorizeQueued(c, queued); err != nil {
+			e.replyError(&c.reply, err.Error())
+			continue
 		}
 		e.countCommand(c)
 		e.run(c, queued.spec, queued.args, &c.reply, true)

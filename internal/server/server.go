@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -80,6 +81,8 @@ type Server struct {
 	logger     *slog.Logger
 	logLevel   slog.LevelVar
 	addr       string
+	tlsAddr    string
+	sockets    atomic.Int64 // those of clients, from accept to close
 	executable string
 	written    atomic.Int64 // bytes, to all clients
 	started    time.Time
@@ -124,8 +127,15 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 		opts.FS = vfs.OS{}
 	}
 
-	if err := s.openDisk(opts.FS); err != nil {
+	if err := s.fitMaxClients(); err != nil {
 		return nil, err
+	}
+	if err := s.openDisk(patientFS{opts.FS, s}); err != nil {
+		return nil, err
+	}
+	s.engine = engine.New(&s.cfg, host{s}, &s.disk, s.clock.Now())
+	if err := s.loadUsers(); err != nil {
+		return nil, errors.Join(err, s.disk.close(false))
 	}
 	listeners, err := s.listen(opts.NoListener)
 	if err != nil {
@@ -134,7 +144,6 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 	if len(listeners) > 0 {
 		s.addr = listeners[0].Addr().String()
 	}
-	s.engine = engine.New(&s.cfg, host{s}, &s.disk, s.clock.Now())
 	drv, err := s.newDriver(listeners, opts.Dedicated)
 	if err != nil {
 		err = errors.Join(err, s.removeUnixSocket(), s.disk.close(false))
@@ -143,13 +152,16 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 	}
 	sound := s.disk.start(opts.Dedicated)
 	unwatch := s.clock.Watch(s.catchUp)
+	release := holdDescriptors()
 	drv.start()
-	go s.supervise(drv, unwatch)
+	go s.supervise(drv, unwatch, release)
 	if !sound {
 		return nil, s.Close()
 	}
 	for _, l := range listeners {
-		s.log(slog.LevelInfo, "ready to accept connections", "addr", l.Addr().String(), "driver", cfg.IODriver, "version", Version)
+		_, secure := l.(tlsListener)
+		s.log(slog.LevelInfo, "ready to accept connections", "addr", l.Addr().String(), "driver", cfg.IODriver, "version", Version,
+			"tls", secure)
 	}
 	return s, nil
 }
@@ -158,8 +170,10 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 func (s *Server) newDriver(listeners []net.Listener, dedicated bool) (driver, error) {
 	switch s.cfg.IODriver {
 	case config.DriverEpoll:
-		s.net = newNetDriver(s, nil)
-		loop, err := newEpollDriver(s, listeners, dedicated)
+		plain, secure := splitByTLS(listeners)
+		s.net = newNetDriver(s, secure)
+		// The loop must not keep the only processor from TLS clients.
+		loop, err := newEpollDriver(s, plain, dedicated && (len(secure) == 0 || runtime.GOMAXPROCS(0) > 1))
 		return drivers{loop, s.net}, err
 	case config.DriverNet:
 		s.net = newNetDriver(s, listeners)
@@ -195,7 +209,7 @@ func (s *Server) stop(save bool) {
 }
 
 // supervise carries out the shutdown, which SHUTDOWN cannot do from inside a command.
-func (s *Server) supervise(drv driver, unwatch func()) {
+func (s *Server) supervise(drv driver, unwatch, releaseDescriptors func()) {
 	<-s.quit
 	s.log(slog.LevelInfo, "shutting down")
 	unwatch()
@@ -208,6 +222,7 @@ func (s *Server) supervise(drv driver, unwatch func()) {
 	if torn && s.lastSave && !s.cfg.AppendOnly {
 		err = errors.New("a script was half way through its writes, so no last snapshot was taken")
 	}
+	releaseDescriptors()
 	err = errors.Join(err, s.removeUnixSocket(), s.disk.close(s.lastSave && !torn))
 	drv.drain(time.Now().Add(s.cfg.ShutdownTimeout))
 	s.closeErr = errors.Join(s.failure, err)

@@ -60,6 +60,9 @@ type session struct {
 func (s *session) connect(link engine.Link) {
 	s.srv.engine.SetTime(s.srv.clock.Now())
 	s.link, s.client = link, s.srv.engine.Connect(link)
+	if !isLocal(s.facts) {
+		s.srv.engine.Screen(s.client)
+	}
 }
 
 // Facts implements half of engine.Link.
@@ -82,9 +85,15 @@ func (s *session) execute(fresh []byte) {
 		s.in.consume(s.pool, s.runCommands(s.in.bytes()))
 	}
 	s.facts.InputBytes, s.facts.InputFree = s.in.len(), s.in.free()
+	if s.starved && len(fresh) > 0 {
+		s.noteTraffic() // a long command is on its way
+	}
 
 	if s.in.len() > s.srv.cfg.ClientQueryBufferLimit {
 		s.fault = errInputLimit
+		s.abort()
+	} else if s.in.len() > anonymousInputBytes && s.srv.engine.Anonymous(s.client) {
+		s.fault = errAnonymousInput
 		s.abort()
 	}
 	if s.client != nil && s.client.State() == engine.Closing {
@@ -104,7 +113,7 @@ func (s *session) runCommands(data []byte) (used int) {
 	}
 	start := srv.clock.Now()
 	for count, now := 0, start; client.State() == engine.Ready && !srv.stopping; count, now = count+1, srv.clock.Refresh(start) {
-		s.parser.MaxBulkLen = srv.cfg.ProtoMaxBulkLen
+		s.parser.MaxBulkLen, s.parser.Unauthenticated = srv.cfg.ProtoMaxBulkLen, srv.engine.Anonymous(client)
 		args, n, err := s.parser.Parse(data[used:])
 		if err != nil {
 			srv.engine.Reject(client, err)
@@ -112,6 +121,10 @@ func (s *session) runCommands(data []byte) (used int) {
 		}
 		if n == 0 {
 			s.starved = true
+			break
+		}
+		if data[used] != '*' && engine.IsRequestLine(args) {
+			srv.engine.DropHTTP(client)
 			break
 		}
 		if count%engine.PrefetchWindow == 0 && used+n < len(data) {
@@ -165,6 +178,9 @@ func (s *session) collect() {
 func (s *session) takeReplies() {
 	state := s.client.State()
 	s.paused = state == engine.Held
+	if s.client.ReplyBytes() > 0 {
+		s.noteTraffic() // however long the reply took, the client's silence starts now
+	}
 	switch {
 	case state == engine.Dropped:
 		s.abort()
@@ -179,6 +195,13 @@ func (s *session) takeReplies() {
 		if state == engine.Closing || s.eof && !s.backlogged() {
 			s.endInput(draining)
 		}
+	}
+}
+
+// noteTraffic keeps the client from counting as idle, as of the engine's time.
+func (s *session) noteTraffic() {
+	if s.client != nil {
+		s.srv.engine.NoteTraffic(s.client)
 	}
 }
 

@@ -1,0 +1,39 @@
+package acl
+
+import "slices"
+
+// A Refusal is what was refused to whom.
+type Refusal struct {
+	Reason                Reason
+	Context, Object, User string
+}
+
+// An Entry of the log stands for a run of equal refusals.
+type Entry struct {
+	Refusal
+	ID, Count        int64
+	Created, Updated int64  // Unix milliseconds
+	Client           string // the latest to be refused, as CLIENT LIST shows it
+}
+
+// Log keeps the latest refusals. Its zero value is empty.
+type Log struct {
+	Entries []Entry // oldest first
+	nextID  int64
+}
+
+// Add records a refusal, and then keeps at most limit entries.
+func (l *Log) Add(r Refusal, client string, now int64, limit int) {
+	const searched, runMillis = 10, 60_000
+	entry := Entry{Refusal: r, ID: l.nextID, Created: now}
+	from := max(len(l.Entries)-searched, 0)
+	if at := slices.IndexFunc(l.Entries[from:], func(e Entry) bool { return e.Refusal == r && now-e.Updated <= runMillis }); at >= 0 {
+		entry = l.Entries[from+at]
+		l.Entries = slices.Delete(l.Entries, from+at, from+at+1)
+	} else {
+		l.nextID++
+	}
+	entry.Count, entry.Updated, entry.Client = entry.Count+1, now, client
+	l.Entries = append(l.Entries, entry)
+	l.Entries = l.Entries[max(len(l.Entries)-limit, 0):]
+}

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Redacted is shown in place of a password.
+const Redacted = "(redacted)"
+
+// Access is the settings about who may connect, and what they may do.
+type Access struct {
+	RequirePass          string // the password's hash, or empty
+	Users                []UserLine
+	ACLFile              string
+	AllChannelsByDefault bool
+	ACLLogMaxLen         int
+	ProtectedMode        bool
+}
+
+// A UserLine declares a user. Its rules are checked against the command table
+// when the server starts.
+type UserLine struct {
+	Name   string
+	Rules  []string // with hashes in place of passwords
+	Origin string   // the file and line that gave it, if any
+}
+
+func (a *Access) settings() table {
+	return table{{
+		name: "requirepass", mutable: true,
+		help:  "Password of the default user, or empty for none.",
+		value: password{&a.RequirePass},
+	}, {
+		name: "user", words: true, unlisted: true,
+		help:  "NAME RULE...: a user, with the rules of ACL SETUSER. Give it once for each user.",
+		value: userList{&a.Users},
+	}, {
+		name:  "aclfile",
+		help:  "Path of a file of user lines, which is read at the start.",
+		value: text{&a.ACLFile},
+	}, {
+		name: "acl-pubsub-default", initial: "resetchannels", mutable: true,
+		help: "Channels that a new user may use: allchannels, or resetchannels for none.",
+		value: enum[bool]{&a.AllChannelsByDefault, []choice[bool]{
+			{name: "allchannels", value: true},
+			{name: "resetchannels", value: false},
+		}},
+	}, {
+		name: "acllog-max-len", initial: "128", mutable: true,
+		help:  "Most refusals that ACL LOG keeps.",
+		value: integer{&a.ACLLogMaxLen, 0, math.MaxInt},
+	}, {
+		name: "protected-mode", initial: "yes", mutable: true,
+		help:  "Whether to refuse other hosts while the default user has no password.",
+		value: yesNo{&a.ProtectedMode},
+	}}
+}
+
+// HashPassword returns a password's SHA-256 hash, as ACL LIST shows it.
+func HashPassword(password []byte) string {
+	sum := sha256.Sum256(password)
+	return hex.EncodeToString(sum[:])
+}
+
+// A secret is a value that may hold a password, so no error may repeat its words.
+type secret interface {
+	setWords(words []string) error
+}
+
+type password struct{ hash *string }
+
+func (v password) get() string {
+	if *v.hash == "" {
+		return ""
+	}
+	return Redacted
+}
+
+func (v password) set(s string) error {
+	switch s {
+	case Redacted: // a tool is giving back what it got
+		return errors.New("argument is what CONFIG GET shows in place of the password")
+	case "":
+		*v.hash = ""
+	default:
+		*v.hash = HashPassword([]byte(s))
+	}
+	return nil
+}
+
+func (v password) setWords(words []string) error {
+	if len(words) > 1 {
+		return errors.New("it takes one value, so a password with spaces needs quotes")
+	}
+	return v.set(words[0])
+}
+
+// A userList gains a user each time that it is set.
+type userList struct{ field *[]UserLine }
+
+func (userList) get() string { return "" }
+
+func (v userList) set(s string) error {
+	if s == "" {
+		return nil
+	}
+	return v.setWords([]string{s})
+}
+
+func (v userList) setWords(words []string) error {
+	if len(words) == 1 { // the whole line, as one argument
+		words, _ = SplitRules(words[0])
+	}
+	if len(words) == 0 {
+		return errors.New("a user needs a name and then rules, with any quotes balanced")
+	}
+	line := UserLine{Name: words[0], Rules: slices.Clone(words[1:])}
+	switch {
+	case strings.ContainsAny(line.Name, " \t") || strings.HasPrefix(line.Name, ">"):
+		return errors.New("a user line must start with a name, which has no spaces")
+	case slices.ContainsFunc(*v.field, func(known UserLine) bool { return known.Name == line.Name }):
+		return fmt.Errorf("the user %q is declared twice", line.Name)
+	}
+	for i, rule := range line.Rules {
+		if plain, ok := strings.CutPrefix(rule, ">"); ok {
+			line.Rules[i] = "#" + HashPassword([]byte(plain))
+		} else if plain, ok := strings.CutPrefix(rule, "<"); ok {
+			line.Rules[i] = "!" + HashPassword([]byte(plain))
+		}
+	}
+	*v.field = append(slices.Clip(*v.field), line)
+	return nil
+}
+
+// ApplyACLFile adds the users in the text of ACLFile.
+func (a *Access) ApplyACLFile(text string) error {
+	users := a.Users
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		// As in Redis, quotes are not special here, and so may be part of a password.
+		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' || r == '\r' })
+		if len(words) == 0 || words[0][0] == '#' {
+			continue
+		}
+		d := Directive{Name: words[0], Words: words[1:], File: a.ACLFile, Line: i + 1}
+		if !d.Is("user") {
+			return d.Locate(errors.New(`a line of an ACL file must start with "user"`))
+		}
+		if err := (userList{&users}).setWords(d.Words); err != nil {
+			return d.Locate(err)
+		}
+		users[len(users)-1].Origin = d.origin()
+	}
+	a.Users = users
+	return nil
+}
+
+// SplitRules splits text into words as an inline command is split. It reports
+// false if the quotes do not balance.
+func SplitRules(text string) (rules []string, ok bool) {
+	rules, err := splitLine(strings.ReplaceAll(text, "\n", " "))
+	return rules, err == nil && !strings.HasPrefix(strings.TrimSpace(text), "#") // which would pass for a comment
+}
