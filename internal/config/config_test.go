@@ -29,6 +29,7 @@ func TestDefault(t *testing.T) {
 		Hashes:          Hashes{HashMaxListpackEntries: 512, HashMaxListpackValue: 64},
 		Sets:            Sets{SetMaxIntsetEntries: 512, SetMaxListpackEntries: 128, SetMaxListpackValue: 64},
 		ProtoMaxBulkLen: 512 << 20, ClientQueryBufferLimit: 1 << 30,
+		Slowness:             Slowness{SlowlogThreshold: 10000, SlowlogMaxLen: 128},
 		BusyReplyThreshold:   5000,
 		TrackingTableMaxKeys: 1000000,
 		OutputLimits: OutputLimits{
@@ -222,6 +223,7 @@ func FuzzApply(f *testing.F) {
 		if err := c.Apply(name, value); err != nil && !reflect.DeepEqual(c, Default()) {
 			t.Fatalf("%v, but left %+v", err, c)
 		}
+		c.RequirePass, c.Users = "", nil // CONFIG GET keeps these to itself
 		var rebuilt Config
 		for _, pair := range c.Get(split("*")) {
 			if err := rebuilt.Apply(pair.Name, pair.Value); err != nil {
