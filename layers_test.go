@@ -20,7 +20,7 @@ const modulePath = "github.com/zdelay/zdelay"
 // rows. A name that ends in /... also covers the folders below it, and the
 // packages that it covers may import each other.
 var layers = [][]string{
-	{"internal/slab", "internal/number"},
+	{"internal/slab", "internal/number", "internal/histogram"},
 	{"resp", "listpack", "skiplist", "timers", "internal/dict", "internal/glob"},
 	{"zset", "internal/jobqueue", "internal/hash", "internal/list", "internal/config"},
 	{"internal/set", "internal/stream"},
@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"internal/certs", "internal/vfs/...", "internal/configfile", "internal/service"},
 	{"internal/wal", "internal/snapshot"},
 	{"internal/store"},
-	{"internal/server"},
+	{"internal/server", "internal/metrics"},
 	{"."},
 	{"cmd/...", "delayq"},
 	{"compat_test/...", "bench/...", "examples/..."},

@@ -46,6 +46,8 @@ type Config struct {
 
 	Hashes
 	Sets
+	Memory
+	Slowness
 	Persistence
 	Connections
 	TLS TLS

@@ -18,6 +18,9 @@ func (e *Engine) serverFamily() command.Family {
 			Tips:    command.TipRandom + " request_policy:all_shards response_policy:special",
 			Syntax:  "[section ...]",
 			Summary: "Reports on the server.",
+		}, e.slowlogCommand(), e.latencyCommand(), {
+			Name: "monitor", Arity: 1, Flags: admin, Run: e.monitor,
+			Summary: "Shows every command that the server runs.",
 		}, {
 			Name: "cluster", Arity: -2, Run: noCluster,
 			Syntax:  "subcommand [argument ...]",
@@ -76,6 +79,8 @@ func (e *Engine) configSet(call *command.Call) error {
 func (e *Engine) configResetStat(call *command.Call) error {
 	facts := e.host.Facts()
 	e.stats = stats{netInputBefore: facts.NetInputBytes, netOutputBefore: facts.NetOutputBytes}
-	e.keys.Stats = keyspace.Stats{}
+	e.keys.Stats, e.pulse.peakMemory = keyspace.Stats{}, 0
+	clear(e.byCommand)
+	clear(e.byError)
 	return call.OK()
 }

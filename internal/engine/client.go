@@ -63,6 +63,7 @@ type Client struct {
 	waiter        *waiter
 	topics        topics
 	subscriptions int
+	monitoring    bool
 	tracker       *tracker // nil unless it tracks
 	rdbOnly       bool     // it wants a backup from SYNC, not to be a replica
 	// These hold of every client, since none is evicted and no key has an access time.
@@ -105,6 +106,7 @@ func (e *Engine) dismiss(c *Client, state State) {
 func (e *Engine) stopListening(c *Client) {
 	e.unsubscribeAll(c)
 	e.stopTracking(c)
+	e.stopMonitoring(c)
 }
 
 // State returns what the connection should do next.

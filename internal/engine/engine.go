@@ -90,7 +90,15 @@ type Engine struct {
 	topics   topics
 	tracking trackingTable
 	pushedTo []*Client // in the current unit
-	stats    stats
+
+	stats     stats
+	byCommand []commandStats // by ID
+	byError   map[string]*int64
+	untimed   *command.Spec // it has run, and waits for Finish
+	pulse     pulse
+	slowlog   slowlog
+	latencies map[string]latencyEvent
+	monitors  []*Client
 }
 
 // New returns an engine with no keys and no clients.
@@ -116,7 +124,9 @@ func New(cfg *config.Config, host Host, storage Storage, now Instant) *Engine {
 		e.journal = new(effect.Writer)
 		e.keys.SetJournal(e.journal)
 	}
-	e.call = command.Call{Config: cfg, Keyspace: e.keys}
+	e.call = command.Call{Config: cfg, Keyspace: e.keys, MayRead: func(key []byte) bool { return e.current.mayRead(string(key)) }}
+	e.byCommand, e.byError = make([]commandStats, len(e.table.All())), make(map[string]*int64)
+	e.latencies = make(map[string]latencyEvent)
 	e.SetTime(now)
 	return e
 }
@@ -140,6 +150,7 @@ func (e *Engine) RunTimers() (more bool) {
 		return true
 	}
 	e.checkDisk()
+	e.takePulse()
 	e.current = nil
 	done := e.keys.Expire(timerBudget)
 	done = e.waits.markDue(e.keys.Now()) && done

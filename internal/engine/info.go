@@ -66,7 +66,7 @@ func (e *Engine) info(call *command.Call) error {
 			return slices.ContainsFunc(names, func(name string) bool { return command.Is(arg, name) })
 		})
 	}
-	everything := len(call.Args) == 1 || asked("default", "all", "everything")
+	everything, usual := asked("all", "everything"), len(call.Args) == 1 || asked("default")
 
 	r := &report{host: e.host.Facts()}
 	for _, section := range []struct {
@@ -80,10 +80,15 @@ func (e *Engine) info(call *command.Call) error {
 		{"Stats", e.reportStats},
 		{"Replication", reportReplication},
 		{"CPU", reportCPU},
+		{"Commandstats", e.reportCommands},
+		{"Errorstats", e.reportErrors},
+		{"Latencystats", e.reportPercentiles},
+		{"Queues", e.reportQueues},
 		{"Cluster", func(r *report) { r.field("cluster_enabled", 0) }},
 		{"Keyspace", e.reportKeyspace},
 	} {
-		if !everything && !asked(strings.ToLower(section.title)) {
+		lengthy := section.title == "Commandstats" || section.title == "Latencystats"
+		if !everything && (!usual || lengthy) && !asked(strings.ToLower(section.title)) {
 			continue
 		}
 		if r.Len() > 0 {
@@ -105,6 +110,7 @@ func (e *Engine) reportServer(r *report) {
 	r.field("arch_bits", strconv.IntSize)
 	r.field("multiplexing_api", r.host.Driver)
 	r.field("go_version", runtime.Version())
+	r.field("goroutines", runtime.NumGoroutine())
 	r.field("process_id", r.host.PID)
 	r.field("run_id", e.runID)
 	r.field("tcp_port", r.host.Port)
@@ -133,18 +139,10 @@ func (e *Engine) reportClients(r *report) {
 	r.field("total_blocking_keys", awaited)
 }
 
-func (e *Engine) reportMemory(r *report) {
-	r.bytes("used_memory", int64(e.keys.Size()))
-	r.bytes("used_memory_rss", r.host.ResidentBytes)
-	r.bytes("used_memory_scripts", int64(e.scripts.Size()))
-	r.field("number_of_cached_scripts", e.scripts.Len())
-	r.bytes("maxmemory", 0)
-	r.field("maxmemory_policy", "noeviction")
-}
-
 func (e *Engine) reportStats(r *report) {
 	r.field("total_connections_received", e.stats.connections)
 	r.field("total_commands_processed", e.stats.commands)
+	r.field("instantaneous_ops_per_sec", e.commandsPerSecond())
 	r.field("total_net_input_bytes", r.host.NetInputBytes-e.stats.netInputBefore)
 	r.field("total_net_output_bytes", r.host.NetOutputBytes-e.stats.netOutputBefore)
 	r.field("rejected_connections", e.stats.rejections)

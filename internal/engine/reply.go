@@ -90,7 +90,7 @@ func (e *Engine) overSoftLimit(c *Client) bool {
 }
 
 func (e *Engine) replyError(w *resp.Writer, text string) {
-	e.stats.errorReplies++
+	e.countError(text)
 	w.Error(text)
 }
 

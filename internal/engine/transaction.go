@@ -102,8 +102,8 @@ func (e *Engine) exec(*command.Call) error {
 			e.replyError(&c.reply, err.Error())
 			continue
 		}
-		e.countCommand(c)
-		e.run(c, queued.spec, queued.args, &c.reply, true)
+		c.commands++
+		e.runTimed(c, queued.spec, queued.args, &c.reply, e.host.Stopwatch())
 	}
 	return nil
 }

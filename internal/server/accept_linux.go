@@ -50,12 +50,7 @@ func (a *acceptor) add(original uintptr, addr net.Addr) error {
 	if local, ok := addr.(*net.UnixAddr); ok {
 		socket.path = local.Name
 	} else {
-		// Accepted sockets inherit these.
-		err = errors.Join(
-			unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1),
-			unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1),
-			unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPIDLE, int(keepAlive/time.Second)),
-		)
+		err = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) // accepted sockets inherit it
 	}
 	a.sockets = append(a.sockets, socket)
 	return errors.Join(err, a.loop.poller.add(fd, unix.EPOLLIN))
@@ -77,7 +72,7 @@ func (a *acceptor) accept(listener int) bool {
 	for range acceptsPerRound {
 		fd, peer, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 		if err == nil {
-			err = a.loop.openConn(fd, a.sockets[i].describe(fd, peer))
+			err = a.open(fd, a.sockets[i].describe(fd, peer))
 		}
 		switch {
 		case err == nil, errors.Is(err, unix.ECONNABORTED), errors.Is(err, unix.EINTR):
@@ -92,6 +87,24 @@ func (a *acceptor) accept(listener int) bool {
 	return true
 }
 
+// open takes ownership of fd.
+func (a *acceptor) open(fd int, facts engine.LinkFacts) error {
+	probes, admitted := a.loop.srv.admit()
+	if !admitted {
+		rawSend(fd, []byte(tooManyClients))
+		closeFD(fd)
+		return nil
+	}
+	if probes.Enable && !facts.Unix {
+		// These fail only on a connection that is already dead, which its first read will show.
+		_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1)
+		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPIDLE, int(probes.Idle/time.Second))
+		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, int(probes.Interval/time.Second))
+		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPCNT, probes.Count)
+	}
+	return a.loop.openConn(fd, facts)
+}
+
 func (a *acceptor) rest() {
 	a.resumeAt = time.Now().Add(acceptPause)
 	a.watch(0)
@@ -100,7 +113,11 @@ func (a *acceptor) rest() {
 func (a *acceptor) resumeIfDue(now time.Time) {
 	if !a.resumeAt.IsZero() && now.After(a.resumeAt) {
 		a.resumeAt = time.Time{}
-		a.watch(unix.EPOLLIN)
+		select {
+		case <-a.loop.srv.quit: // the descriptors that the shutdown frees are for the disk
+		default:
+			a.watch(unix.EPOLLIN)
+		}
 	}
 }
 

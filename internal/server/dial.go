@@ -18,7 +18,7 @@ func (s *Server) Dial(from netip.AddrPort) (net.Conn, error) {
 		return nil, errors.New("an in-process connection needs an address to come from")
 	}
 	near, far := net.Pipe()
-	c := newNetConn(s, &s.net.pool, far)
+	c := newNetConn(s, &s.net.pool, far, far)
 	c.facts.Addr, c.facts.LocalAddr = netip.AddrPortFrom(from.Addr().Unmap(), from.Port()).String(), inProcessAddr
 
 	s.mu.Lock()

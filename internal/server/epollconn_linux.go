@@ -29,6 +29,7 @@ type epollConn struct {
 // openConn takes ownership of fd.
 func (l *loop) openConn(fd int, facts engine.LinkFacts) error {
 	if err := l.poller.add(fd, readEvents); err != nil {
+		l.srv.sockets.Add(-1)
 		closeFD(fd)
 		return err
 	}
@@ -98,7 +99,12 @@ func (c *epollConn) write() (written int) {
 // settle follows write. It closes the connection or says what to wait for next.
 func (c *epollConn) settle() {
 	if c.out.len() != c.facts.OutputBytes {
-		c.locked(func() { c.reportUnsent(c.out.len()) })
+		c.locked(func() {
+			if c.out.len() < c.facts.OutputBytes {
+				c.noteTraffic()
+			}
+			c.reportUnsent(c.out.len())
+		})
 	}
 	if c.finished() {
 		c.finish()
@@ -158,6 +164,7 @@ func (c *epollConn) close() {
 	c.closed = true
 	c.locked(c.abort)
 	c.out.release(c.pool)
+	c.srv.sockets.Add(-1)
 	c.loop.poller.removeAndClose(c.fd)
 	c.loop.conns[c.fd] = nil
 	c.loop.open--

@@ -25,9 +25,10 @@ const patience = 20 * time.Second
 // A rig starts servers on one driver.
 type rig struct {
 	*testing.T
-	driver string
-	opts   Options
-	log    *logBuffer
+	driver  string
+	opts    Options
+	log     *logBuffer
+	tlsPort int
 }
 
 func eachDriver(t *testing.T, test func(r *rig)) {
@@ -49,7 +50,7 @@ func eachDriver(t *testing.T, test func(r *rig)) {
 func (r *rig) tryStart(settings ...string) (*Server, error) {
 	r.Helper()
 	cfg := config.InMemory()
-	cfg.Port, cfg.IODriver = AnyPort, r.driver
+	cfg.Port, cfg.TLS.Port, cfg.IODriver = AnyPort, r.tlsPort, r.driver
 	for i := 0; i < len(settings); i += 2 {
 		r.check(cfg.Apply(settings[i], settings[i+1]))
 	}

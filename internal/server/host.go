@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"log/slog"
 	"os"
 	"runtime/metrics"
@@ -19,6 +20,7 @@ func (h host) Shutdown(save bool) { h.stop(save) }
 // ConfigChanged has little to pass on: most settings are read where they are used.
 func (h host) ConfigChanged() {
 	h.logLevel.Set(h.cfg.LogLevel)
+	h.followMaxMemory()
 	if h.cfg.AppendOnly {
 		h.disk.followPolicy()
 	}
@@ -35,7 +37,7 @@ func (h host) Facts() engine.HostFacts {
 		Driver:         h.cfg.IODriver,
 		Executable:     h.executable,
 		PID:            os.Getpid(),
-		Port:           h.cfg.Port,
+		Port:           cmp.Or(h.cfg.Port, h.cfg.TLS.Port),
 		ResidentBytes:  residentBytes(),
 		NetInputBytes:  h.received,
 		NetOutputBytes: h.written.Load(),

@@ -9,38 +9,31 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 )
 
-const (
-	// acceptPause is how long a listener rests after an error. One such as EMFILE leaves the connection
-	// queued, so to try again at once would spin.
-	acceptPause = 100 * time.Millisecond
-	// keepAlive is the silence after which a peer is probed, as in Redis.
-	keepAlive = 300 * time.Second
-)
+// acceptPause is how long a listener rests after an error. One such as EMFILE leaves the connection queued, so to
+// try again at once would spin.
+const acceptPause = 100 * time.Millisecond
 
-// listen opens the listeners, the TCP ones first, and records the port that AnyPort turned into.
-func (s *Server) listen(nowhere bool) (listeners []net.Listener, err error) {
+// listen opens the listeners: plain TCP, then TLS, then the unix socket.
+func (s *Server) listen(nowhere bool) ([]net.Listener, error) {
 	if nowhere {
-		s.cfg.Port, s.cfg.UnixSocket = 0, ""
+		s.cfg.Port, s.cfg.TLS.Port, s.cfg.UnixSocket = 0, 0, ""
 		return nil, nil
 	}
-	if s.cfg.Port != 0 {
-		for _, addr := range s.cfg.BindAddrs() {
-			l, err := s.listenTCP(addr.IP)
-			switch {
-			case err == nil:
-				listeners = append(listeners, l)
-			case addr.Optional && addressUnavailable(err):
-				s.log(slog.LevelWarn, "skipped an optional bind address", "err", err)
-			default:
-				closeListeners(listeners)
-				return nil, err
-			}
-		}
+	plain, err := s.listenPort(&s.cfg.Port)
+	if err != nil {
+		return nil, err
 	}
+	secure, err := s.listenTLS()
+	if err != nil {
+		closeListeners(plain)
+		return nil, err
+	}
+	listeners := slices.Concat(plain, secure)
 	if s.cfg.UnixSocket != "" {
 		l, err := s.listenUnix(s.cfg.UnixSocket)
 		if err != nil {
@@ -52,23 +45,43 @@ func (s *Server) listen(nowhere bool) (listeners []net.Listener, err error) {
 	if len(listeners) == 0 {
 		return nil, errors.New("nowhere to listen: set a port and a bind address, or a unixsocket")
 	}
-	s.cfg.Port = max(s.cfg.Port, 0)
 	return listeners, nil
 }
 
-func (s *Server) listenTCP(ip netip.Addr) (net.Listener, error) {
+// listenPort listens on each bind address, and records the port that AnyPort turned into.
+func (s *Server) listenPort(port *int) (listeners []net.Listener, err error) {
+	if *port == 0 {
+		return nil, nil
+	}
+	*port = max(*port, 0)
+	for _, addr := range s.cfg.BindAddrs() {
+		l, err := listenTCP(addr.IP, port)
+		switch {
+		case err == nil:
+			listeners = append(listeners, l)
+		case addr.Optional && addressUnavailable(err):
+			s.log(slog.LevelWarn, "skipped an optional bind address", "err", err)
+		default:
+			closeListeners(listeners)
+			return nil, err
+		}
+	}
+	return listeners, nil
+}
+
+func listenTCP(ip netip.Addr, port *int) (net.Listener, error) {
 	network := "tcp4"
 	if ip.Is6() {
 		network = "tcp6"
 	}
-	lc := net.ListenConfig{KeepAlive: keepAlive}
+	lc := net.ListenConfig{KeepAlive: -1} // tcp-keepalive can change, so it is set on each connection
 	lc.SetMultipathTCP(false)
-	l, err := lc.Listen(context.Background(), network, netip.AddrPortFrom(ip, uint16(max(s.cfg.Port, 0))).String())
+	l, err := lc.Listen(context.Background(), network, netip.AddrPortFrom(ip, uint16(*port)).String())
 	if err != nil {
 		return nil, err
 	}
 	if addr, ok := l.Addr().(*net.TCPAddr); ok {
-		s.cfg.Port = addr.Port
+		*port = addr.Port
 	}
 	return l, nil
 }

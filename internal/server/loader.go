@@ -39,9 +39,17 @@ func (d *disk) load() <-chan struct{} {
 		d.syncer.inFsync.Lock()
 		defer d.syncer.inFsync.Unlock()
 
-		began, keys := time.Now(), keyspace.NewDetached(&cfg)
-		keys.SetTime(now.Wall)
-		loaded, err := d.read(keys)
+		var (
+			began  = time.Now()
+			keys   *keyspace.Keyspace
+			loaded store.Loaded
+		)
+		err := s.awaitDescriptors(reloadPause, func() (err error) {
+			keys = keyspace.NewDetached(&cfg)
+			keys.SetTime(now.Wall)
+			loaded, err = d.read(keys)
+			return err
+		})
 		if err == nil {
 			d.logLoaded(loaded, time.Since(began))
 		}

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"github.com/zdelay/zdelay/internal/engine"
 )
 
 const (
@@ -21,6 +23,7 @@ const (
 type netConn struct {
 	session
 	conn    net.Conn
+	socket  net.Conn      // conn itself, or what is under its TLS
 	pending chan struct{} // tells the writer that there is output
 	poked   chan struct{} // tells a reader with nothing left to read that it was woken
 
@@ -30,10 +33,11 @@ type netConn struct {
 	inFlight int  // bytes that the writer is writing, which the client may already have
 }
 
-func newNetConn(srv *Server, pool *bufferPool, conn net.Conn) *netConn {
+func newNetConn(srv *Server, pool *bufferPool, conn, socket net.Conn) *netConn {
 	c := &netConn{
 		session: session{srv: srv, pool: pool},
 		conn:    conn,
+		socket:  socket,
 		pending: make(chan struct{}, 1),
 		poked:   make(chan struct{}, 1),
 	}
@@ -42,7 +46,7 @@ func newNetConn(srv *Server, pool *bufferPool, conn net.Conn) *netConn {
 	} else {
 		c.facts.Addr, c.facts.LocalAddr = conn.RemoteAddr().String(), conn.LocalAddr().String()
 	}
-	if withDescriptor(conn, func(fd uintptr) error { c.facts.FD = int(fd); return nil }) != nil {
+	if withDescriptor(socket, func(fd uintptr) error { c.facts.FD = int(fd); return nil }) != nil {
 		c.facts.FD = -1
 	}
 	return c
@@ -50,6 +54,9 @@ func newNetConn(srv *Server, pool *bufferPool, conn net.Conn) *netConn {
 
 // Wake makes the reader run a round, by cutting its read short.
 func (c *netConn) Wake() {
+	if c.broken || c.client != nil && c.client.State() == engine.Dropped {
+		_ = c.conn.SetWriteDeadline(time.Unix(1, 0)) // a TLS read can be stuck behind a write
+	}
 	if !c.woken {
 		c.woken = true
 		_ = c.conn.SetReadDeadline(time.Unix(1, 0)) // fails only once the connection is closed
@@ -98,7 +105,10 @@ func (c *netConn) serve() {
 	if c.phase == draining && !c.eof {
 		c.linger(buf)
 	}
-	_ = c.conn.Close() // also frees a writer that is stuck
+	if c.phase == draining {
+		_ = c.conn.Close() // with TLS's farewell, which may have to wait
+	}
+	_ = c.socket.Close() // also frees a writer that is stuck
 	writer.Wait()
 	c.logClosed()
 }
@@ -161,6 +171,10 @@ func (c *netConn) nextWrite(written int, err error) []byte {
 	}
 	if written > 0 {
 		c.out.advance(c.pool, written)
+		if c.out.len() > 0 { // it is working through a long reply
+			c.srv.engine.SetTime(c.srv.clock.Now())
+			c.noteTraffic()
+		}
 	}
 	next := c.out.front()
 	c.inFlight = len(next)

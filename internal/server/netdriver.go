@@ -1,7 +1,10 @@
 package server
 
 import (
+	"context"
+	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"sync"
 	"time"
@@ -9,9 +12,10 @@ import (
 
 // netDriver serves any net.Listener, with two goroutines for each connection.
 type netDriver struct {
-	srv        *Server
-	listeners  []net.Listener
-	goroutines sync.WaitGroup
+	srv           *Server
+	listeners     []net.Listener
+	goroutines    sync.WaitGroup
+	endHandshakes context.CancelFunc
 
 	// Guarded by the server's lock.
 	conns map[*netConn]struct{}
@@ -23,18 +27,26 @@ func newNetDriver(srv *Server, listeners []net.Listener) *netDriver {
 }
 
 func (d *netDriver) start() {
+	ctx, cancel := context.WithCancel(context.Background())
+	d.endHandshakes = cancel
 	for _, l := range d.listeners {
-		d.goroutines.Go(func() { d.accept(l) })
+		d.goroutines.Go(func() { d.accept(ctx, l) })
 	}
 }
 
-func (d *netDriver) accept(l net.Listener) {
-	var failures acceptLog
+func (d *netDriver) accept(ctx context.Context, l net.Listener) {
+	var (
+		failures acceptLog
+		config   *tls.Config
+	)
+	if secure, ok := l.(tlsListener); ok {
+		config = secure.config
+	}
 	for {
 		conn, err := l.Accept()
 		switch {
 		case err == nil:
-			d.open(conn)
+			d.open(ctx, conn, config)
 		case errors.Is(err, net.ErrClosed):
 			return
 		default:
@@ -48,21 +60,42 @@ func (d *netDriver) accept(l net.Listener) {
 	}
 }
 
-func (d *netDriver) open(conn net.Conn) {
-	c := newNetConn(d.srv, &d.pool, conn)
-	d.srv.mu.Lock()
-	d.adopt(c)
-	d.srv.mu.Unlock()
-	d.goroutines.Go(func() { d.serve(c) })
+// open takes ownership of a socket, which speaks TLS unless config is nil.
+func (d *netDriver) open(ctx context.Context, socket net.Conn, config *tls.Config) {
+	probes, admitted := d.srv.admit()
+	if !admitted {
+		if config == nil { // as in Redis, a refusal is not worth a handshake
+			_, _ = io.WriteString(socket, tooManyClients) // a new socket has room for it
+		}
+		_ = socket.Close()
+		return
+	}
+	if tcp, ok := socket.(*net.TCPConn); ok && probes.Enable {
+		_ = tcp.SetKeepAliveConfig(probes) // some systems lack some of the options
+	}
+	d.goroutines.Go(func() {
+		defer d.srv.sockets.Add(-1)
+		conn := socket
+		if config != nil {
+			secure := d.srv.handshake(ctx, socket, config)
+			if secure == nil {
+				return
+			}
+			conn = secure
+		}
+		c := newNetConn(d.srv, &d.pool, conn, socket)
+		d.srv.mu.Lock()
+		d.adopt(c)
+		d.srv.mu.Unlock()
+		d.serve(c)
+	})
 }
 
 // adopt makes c a client. The lock is held.
 func (d *netDriver) adopt(c *netConn) {
 	c.connect(c)
 	d.conns[c] = struct{}{}
-	if d.srv.stopping {
-		c.Wake() // drain may have been past already
-	}
+	c.Wake() // a first round sets the alarm for its timeout, and sees a shutdown whose drain has been past already
 }
 
 func (d *netDriver) serve(c *netConn) {
@@ -75,6 +108,7 @@ func (d *netDriver) serve(c *netConn) {
 
 func (d *netDriver) drain(deadline time.Time) {
 	closeListeners(d.listeners)
+	d.endHandshakes()
 	d.eachConn((*netConn).Wake)
 
 	gone := make(chan struct{})

@@ -4,6 +4,7 @@ package server
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -14,6 +15,16 @@ func addressUnavailable(err error) bool {
 }
 
 func connectionRefused(err error) bool { return errors.Is(err, unix.ECONNREFUSED) }
+
+func outOfDescriptors(err error) bool {
+	return errors.Is(err, unix.EMFILE) || errors.Is(err, unix.ENFILE)
+}
+
+func descriptorLimit() (limit int, known bool) {
+	var files unix.Rlimit
+	err := unix.Getrlimit(unix.RLIMIT_NOFILE, &files)
+	return int(min(files.Cur, math.MaxInt32)), err == nil
+}
 
 func cpuTime() (user, system time.Duration) {
 	var usage unix.Rusage

@@ -13,6 +13,10 @@ func addressUnavailable(err error) bool {
 
 func connectionRefused(err error) bool { return errors.Is(err, windows.WSAECONNREFUSED) }
 
+func outOfDescriptors(err error) bool { return errors.Is(err, windows.ERROR_TOO_MANY_OPEN_FILES) }
+
+func descriptorLimit() (limit int, known bool) { return 0, false }
+
 func cpuTime() (user, system time.Duration) {
 	var created, exited, inKernel, inUser windows.Filetime
 	if windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &inKernel, &inUser) != nil {

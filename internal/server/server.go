@@ -86,6 +86,7 @@ type Server struct {
 	executable string
 	written    atomic.Int64 // bytes, to all clients
 	started    time.Time
+	dedicated  bool
 	logQueue   logQueue
 	net        *netDriver // serves Dial, whichever driver has the listeners
 
@@ -100,6 +101,8 @@ type Server struct {
 	lastSave bool        // but a last snapshot is taken
 	failure  error       // why it is stopping by itself
 
+	memoryLimitFor int // the maxmemory that the runtime's limit follows
+
 	quit     chan struct{} // closed when stopping is set
 	done     chan struct{}
 	closeErr error // set before done is closed
@@ -112,6 +115,7 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 		logger:     opts.Logger,
 		executable: executable(),
 		started:    time.Now(),
+		dedicated:  opts.Dedicated,
 		cfg:        cfg,
 		quit:       make(chan struct{}),
 		done:       make(chan struct{}),
@@ -123,6 +127,7 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 		s.logger = slog.New(slog.DiscardHandler)
 	}
 	s.logLevel.Set(cfg.LogLevel)
+	s.followMaxMemory()
 	if opts.FS == nil {
 		opts.FS = vfs.OS{}
 	}
@@ -187,6 +192,16 @@ func (s *Server) newDriver(listeners []net.Listener, dedicated bool) (driver, er
 
 // Addr returns the first TCP address that the server listens on, or else the path of its unix socket, if any.
 func (s *Server) Addr() string { return s.addr }
+
+// Ready returns why the server would refuse data commands just now, if it would.
+func (s *Server) Ready() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopping {
+		return errStopping{}
+	}
+	return s.engine.Unready()
+}
 
 // Done is closed when the server has stopped and released everything.
 func (s *Server) Done() <-chan struct{} { return s.done }

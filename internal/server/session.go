@@ -112,7 +112,7 @@ func (s *session) runCommands(data []byte) (used int) {
 		s.pool.put(client.TakeReplies(s.pool.get()))
 	}
 	start := srv.clock.Now()
-	for count, now := 0, start; client.State() == engine.Ready && !srv.stopping; count, now = count+1, srv.clock.Refresh(start) {
+	for count, now := 0, start; client.State() == engine.Ready && !srv.stopping; count++ {
 		s.parser.MaxBulkLen, s.parser.Unauthenticated = srv.cfg.ProtoMaxBulkLen, srv.engine.Anonymous(client)
 		args, n, err := s.parser.Parse(data[used:])
 		if err != nil {
@@ -133,6 +133,8 @@ func (s *session) runCommands(data []byte) (used int) {
 		if srv.engine.SetTime(now); len(args) > 0 && !srv.engine.Execute(client, args) {
 			break
 		}
+		now = srv.clock.Refresh(start)
+		srv.engine.Finish(client, args, now)
 		used += n
 		if used == len(data) || used >= turnBytes || now.Mono-start.Mono >= turnMicros {
 			break
