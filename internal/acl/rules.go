@@ -103,7 +103,7 @@ func joinSelectors(words []string) (rules []string, err error) {
 func redact(rule string) string {
 	rule = string(command.Echoed([]byte(rule)))
 	for i := range len(rule) {
-		if strings.Contains(passwordMarks, rule[i:i+1]) && (i == 0 || strings.Contains("( \t\r\n\"'", rule[i-1:i])) {
+		if strings.IndexByte(passwordMarks, rule[i]) >= 0 && (i == 0 || strings.IndexByte("( \t\r\n\"'", rule[i-1]) >= 0) {
 			return rule[:i+1] + config.Redacted
 		}
 	}

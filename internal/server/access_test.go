@@ -56,7 +56,7 @@ func TestProtectedMode(t *testing.T) {
 			r.check(err)
 			defer conn.Close()
 			r.check(conn.SetDeadline(time.Now().Add(time.Minute)))
-			go io.WriteString(conn, "INCR visits\r\n")
+			go func() { _, _ = io.WriteString(conn, "INCR visits\r\n") }()
 			if got, err := bufio.NewReader(conn).ReadString('\n'); !strings.HasPrefix(got, want) {
 				r.Fatalf("from %s: got %q, %v, want %q", from, got, err, want)
 			}
