@@ -18,8 +18,8 @@ func (c *Config) Apply(name, value string) error {
 	return s.apply(spelling, d.Words)
 }
 
-// ApplyAll applies directives in order, all or none. A later one overrides an earlier, except that save rules add
-// up. It returns the names of Redis's directives among them that have no meaning here.
+// ApplyAll applies directives in order, all or none. A later one overrides an earlier, except that save rules and
+// users add up. It returns the names of Redis's directives among them that have no meaning here.
 func (c *Config) ApplyAll(directives []Directive) (ignored []string, err error) {
 	trial := *c
 	l := loading{config: &trial, settings: trial.settings(), idle: idleDirectives(), guards: guards()}
@@ -49,8 +49,11 @@ type loading struct {
 
 func (l *loading) apply(d Directive) error {
 	if s, spelling := l.settings.find(d.Name); s != nil {
-		if s.name == "save" {
+		switch s.name {
+		case "save":
 			return l.addSaveRules(s, d.Words)
+		case "user":
+			return l.addUser(s, d)
 		}
 		return s.apply(spelling, d.Words)
 	}
@@ -87,6 +90,15 @@ func (l *loading) addSaveRules(s *setting, words []string) error {
 	return nil
 }
 
+// addUser notes where the line stands, since its rules are checked only when the server starts.
+func (l *loading) addUser(s *setting, d Directive) error {
+	if err := s.apply(s.name, d.Words); err != nil {
+		return err
+	}
+	l.config.Users[len(l.config.Users)-1].Origin = d.origin()
+	return nil
+}
+
 // refusals names every line to change at once.
 func (l *loading) refusals() error {
 	var errs []error
@@ -103,22 +115,28 @@ func (l *loading) refusals() error {
 // apply quotes a value only if it is one word and no secret: several could be two lines run together.
 func (s *setting) apply(spelling string, words []string) error {
 	var err error
+	hidden, isSecret := s.value.(secret)
 	switch joined := strings.Join(words, " "); {
 	case len(words) == 0:
 		return fmt.Errorf("%s needs a value", spelling)
+	case isSecret:
+		if err = hidden.setWords(words); err == nil {
+			return nil
+		}
+		err = fmt.Errorf("invalid %s: %w", spelling, err)
 	case len(words) > 1 && !s.words:
 		err = fmt.Errorf("%s takes one value, but got %d", spelling, len(words))
 	default:
 		if err = s.value.set(joined); err == nil {
 			return nil
 		}
-		if s.secret || len(words) > 1 || strings.ContainsAny(joined, " \t") {
+		if len(words) > 1 || strings.ContainsAny(joined, " \t") {
 			err = fmt.Errorf("invalid %s: %w", spelling, err)
 		} else {
 			err = fmt.Errorf("invalid %s %q: %w", spelling, joined, err)
 		}
 	}
-	if slices.ContainsFunc(words[1:], func(word string) bool { return word == "#" || !s.secret && strings.HasPrefix(word, "#") }) {
+	if slices.ContainsFunc(words[1:], func(word string) bool { return word == "#" || !isSecret && strings.HasPrefix(word, "#") }) {
 		return fmt.Errorf("%w; a comment needs a line of its own", err)
 	}
 	return err

@@ -27,7 +27,6 @@ func guards() map[string]guard {
 		"aof-load-truncated":  {[]string{"yes"}, "a torn tail of the log is always cut off, with a warning; remove it, and run zdelay check before a start to see one first"},
 
 		"rename-command":          {nil, "the command would stay open under its own name; remove it, and deny the command in a user line, as with -flushall"},
-		"acl-pubsub-default":      {[]string{"resetchannels"}, "new users have no channels; remove it, and add allchannels to each user that needs them"},
 		"hide-user-data-from-log": {no, "the log can name keys and quote what scripts log; remove it, and restrict who reads the log"},
 		"socket-mark-id":          {zero, "sockets are not marked, so firewall rules that match the mark would not apply; remove it, and match by user or port"},
 		"maxmemory-clients":       {[]string{"0", "0%"}, "clients are limited one by one; remove it, and set client-output-buffer-limit, client-query-buffer-limit and maxclients"},

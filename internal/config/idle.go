@@ -50,7 +50,7 @@ const (
 		cluster-replica-validity-factor cluster-slave-validity-factor cluster-slot-migration-max-archived-tasks
 		cluster-slot-migration-sync-buffer-drain-timeout cluster-slot-migration-write-pause-timeout
 
-		acllog-max-len slowlog-entry-max-argc tls-session-cache-size tls-session-cache-timeout`
+		slowlog-entry-max-argc tls-session-cache-size tls-session-cache-timeout`
 
 	idleSizes = `
 		active-defrag-ignore-bytes aof-load-corrupt-tail-max-size cluster-link-sendbuf-limit

@@ -25,7 +25,14 @@ func (d Directive) Locate(err error) error {
 	if d.File == "" {
 		return err
 	}
-	return fmt.Errorf("%s:%d: %w", d.File, d.Line, err)
+	return fmt.Errorf("%s: %w", d.origin(), err)
+}
+
+func (d Directive) origin() string {
+	if d.File == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%d", d.File, d.Line)
 }
 
 // ParseFile splits text in redis.conf's syntax. Its errors never quote the text, which may hold passwords.
