@@ -34,6 +34,7 @@ var layers = [][]string{
 	{"internal/wal", "internal/snapshot"},
 	{"internal/store"},
 	{"internal/server", "internal/metrics"},
+	{"internal/web"},
 	{"."},
 	{"cmd/...", "delayq"},
 	{"compat_test/...", "bench/...", "examples/..."},

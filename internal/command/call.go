@@ -19,6 +19,8 @@ type Call struct {
 	Keyspace *keyspace.Keyspace
 	DB       *keyspace.DB
 	Reply    *resp.Writer
+	// MayRead reports whether the client may know of a key that it did not name.
+	MayRead func(key []byte) bool
 
 	// InUnit says that the command is part of a transaction, so it must neither
 	// wait nor let the fate of its reply decide what it does.

@@ -55,17 +55,25 @@ func queueFamily() Family {
 			Syntax:  "key id [id ...]",
 			Summary: "Removes jobs in any state, and forgets their ids.",
 		}, {
-			Name: "dq.get", Arity: 3, Flags: ReadOnly | Fast, Keys: firstKey(reads), Tips: TipRandom, Run: dqGet,
-			Syntax:  "key id",
+			Name: "dq.get", Arity: -3, Flags: ReadOnly | Fast, Keys: firstKey(reads), Tips: TipRandom, Run: dqGet,
+			Syntax:  "key id [CLIP bytes]",
 			Summary: "Describes a job.",
 		}, {
 			Name: "dq.list", Arity: -3, Flags: ReadOnly, Keys: firstKey(reads), Tips: TipRandom, Run: dqList,
-			Syntax:  "key <SCHEDULED | LEASED | DEAD> [LIMIT offset count]",
+			Syntax:  "key <SCHEDULED | LEASED | DEAD> [LIMIT offset count] [CLIP bytes]",
 			Summary: "Describes the jobs in one state, in order of time.",
 		}, {
 			Name: "dq.stats", Arity: 2, Flags: ReadOnly | Fast, Keys: firstKey(inspects), Tips: TipRandom, Run: dqStats,
 			Syntax:  "key",
 			Summary: "Counts the jobs in each state, and gives the next due time.",
+		}, {
+			Name: "dq.duecount", Arity: -3, Flags: ReadOnly, Keys: firstKey(inspects), Tips: TipRandom, Run: dqDueCount,
+			Syntax:  "key unix-time-milliseconds [unix-time-milliseconds ...]",
+			Summary: "Counts the scheduled jobs that are due by each of the given times.",
+		}, {
+			Name: "dq.queues", Arity: -1, Flags: ReadOnly, Tips: TipRandom, Run: dqQueues,
+			Syntax:  "[MATCH pattern] [COUNT count]",
+			Summary: "Lists the queues by name, with their counts and their activity.",
 		},
 	}}
 }
@@ -139,6 +147,7 @@ func dqAdd(c *Call) error {
 	added := !known || o.has("replace")
 	if added {
 		q.Add(id, c.Args[3], policy, due)
+		q.Count(func(a *keyspace.QueueActivity) { a.Added++ })
 	}
 	c.Reply.Array(2)
 	c.Reply.Bulk(id)

@@ -20,10 +20,19 @@ func (c *Call) optionalIntField(name string, n int64, present bool) {
 	c.Reply.Null()
 }
 
-func (c *Call) job(j *jobqueue.Job) {
-	c.Reply.Map(8)
+// unclipped is the CLIP of a command that has none.
+const unclipped = -1
+
+func (c *Call) job(j *jobqueue.Job, clip int64) {
+	if clip == unclipped {
+		c.Reply.Map(8)
+		clip = math.MaxInt64
+	} else {
+		c.Reply.Map(9)
+		c.intField("payload-bytes", int64(len(j.Payload)))
+	}
 	writeField(c.Reply, "id", j.ID)
-	writeField(c.Reply, "payload", j.Payload)
+	writeField(c.Reply, "payload", j.Payload[:atMost(clip, len(j.Payload))])
 	writeField(c.Reply, "state", j.State.String())
 	c.intField("due", j.Due)
 	c.intField("attempt", j.Attempt)
@@ -32,11 +41,22 @@ func (c *Call) job(j *jobqueue.Job) {
 	if c.Reply.BulkString("reason"); j.Reason == nil {
 		c.Reply.Null()
 	} else {
-		c.Reply.BulkString(*j.Reason)
+		c.Reply.BulkString((*j.Reason)[:atMost(clip, len(*j.Reason))])
 	}
 }
 
 func dqGet(c *Call) error {
+	o, clip := c.options(c.Args[3:]), int64(unclipped)
+	for o.next() {
+		if o.is("clip") {
+			clip = o.integer(0)
+		} else {
+			o.unknown()
+		}
+	}
+	if o.err != nil {
+		return o.err
+	}
 	j, err := c.findJob()
 	if err != nil {
 		return err
@@ -44,7 +64,7 @@ func dqGet(c *Call) error {
 	if j.Job == nil {
 		return c.Null()
 	}
-	c.job(j.Job)
+	c.job(j.Job, clip)
 	return nil
 }
 
@@ -63,12 +83,15 @@ func dqList(c *Call) error {
 		return err
 	}
 	const all = -1 // as in the LIMIT of ZRANGE
-	offset, count := int64(0), int64(defaultListCount)
+	offset, count, clip := int64(0), int64(defaultListCount), int64(unclipped)
 	o := c.options(c.Args[3:])
 	for o.next() {
-		if o.is("limit") {
+		switch {
+		case o.is("limit"):
 			offset, count = o.integer(0), o.integer(all)
-		} else {
+		case o.is("clip"):
+			clip = o.integer(0)
+		default:
 			o.unknown()
 		}
 	}
@@ -86,7 +109,7 @@ func dqList(c *Call) error {
 		if int64(listed) == count {
 			break
 		}
-		c.job(job)
+		c.job(job, clip)
 		listed++
 	}
 	c.Reply.InsertArray(start, listed)
@@ -99,12 +122,7 @@ func dqStats(c *Call) error {
 		return err
 	}
 	q.Sweep(sweepLimit)
-	stats := q.Stats()
 	c.Reply.Map(5)
-	c.intField("scheduled", int64(stats.Scheduled))
-	c.intField("due", int64(stats.Due))
-	c.intField("leased", int64(stats.Leased))
-	c.intField("dead", int64(stats.Dead))
-	c.optionalIntField("next-due", stats.NextDue, stats.NextDue != jobqueue.Never)
+	c.queueStats(q.Stats())
 	return nil
 }

@@ -81,6 +81,11 @@ func (c *Call) lease(q *keyspace.Queue, key []byte, count, until int64) (taken i
 			break
 		}
 		q.Update(ref, status)
+		q.Count(func(a *keyspace.QueueActivity) {
+			if a.Taken++; status.Attempt == 1 {
+				a.Lateness.Observe(c.Keyspace.NowMicros() - status.Due*1000)
+			}
+		})
 	}
 	return taken
 }
@@ -108,6 +113,7 @@ func (c *Call) changeOwnJob(change func(j foundJob)) error {
 
 func dqAck(c *Call) error {
 	return c.changeOwnJob(func(j foundJob) {
+		j.queue.Count(func(a *keyspace.QueueActivity) { a.Acked++ })
 		if j.RememberUntil > c.Keyspace.Now() {
 			j.update(jobqueue.Status{State: jobqueue.Remembered})
 		} else {
@@ -161,6 +167,7 @@ func dqFail(c *Call) error {
 	}
 	status := j.Failed(o.now, retryAt, o.has("final"), reason)
 	j.update(status)
+	j.queue.Count(func(a *keyspace.QueueActivity) { a.Failed++ })
 	c.Reply.BulkString(status.State.String())
 	return nil
 }

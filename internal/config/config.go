@@ -52,6 +52,7 @@ type Config struct {
 	Connections
 	TLS TLS
 	Access
+	Web
 	RedisFiles
 	Process
 }

@@ -23,6 +23,7 @@ type longUnit struct {
 	client      *Client
 	spec        *command.Spec
 	args        [][]byte
+	began       int64 // monotonic
 	replyStart  int
 	journalMark int
 	changes     int64 // the keyspace's count before it
@@ -44,6 +45,9 @@ func (e *Engine) runLong(c *Client, spec *command.Spec, args [][]byte, replyStar
 	if suspended, _ := u.resume(); suspended {
 		e.host.Log(slog.LevelWarn, "a script has passed busy-reply-threshold, so other clients are told BUSY")
 		c.state, c.suspended = max(c.state, Held), true
+		u.args, u.began, e.untimed = cloneArgs(args), e.now.Mono, nil
+	} else {
+		u.args = nil
 	}
 }
 
@@ -53,7 +57,6 @@ func (e *Engine) runLongUnits(yield func(suspended bool) bool) {
 	u.yield = yield
 	for alive := true; alive; alive = yield(false) {
 		e.run(u.client, u.spec, u.args, &u.client.reply, false)
-		u.args = nil
 	}
 }
 
@@ -71,6 +74,8 @@ func (e *Engine) resumeLong() {
 		return
 	}
 	c := e.long.client
+	e.noteDuration(c, e.long.spec, e.long.args, e.now.Mono-e.long.began)
+	e.long.args = nil
 	if c.suspended = false; c.state == Held {
 		c.state = Ready
 	}

@@ -198,11 +198,11 @@ func (c *Client) flags(link LinkFacts) string {
 	var letters []byte
 	tracks := c.tracker != nil
 	for i, set := range []bool{
-		c.subscriptions > 0, c.tx.open, c.state == Blocked, tracks, tracks && c.tracker.broken, tracks && c.tracker.bcast,
+		c.monitoring, c.subscriptions > 0, c.tx.open, c.state == Blocked, tracks, tracks && c.tracker.broken, tracks && c.tracker.bcast,
 		c.tx.touched, link.Unix, c.noEvict, c.noTouch,
 	} {
 		if set {
-			letters = append(letters, "PxbtRBdUeT"[i])
+			letters = append(letters, "OPxbtRBdUeT"[i])
 		}
 	}
 	if letters == nil {

@@ -33,10 +33,10 @@ func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
 	case e.mustWaitForDisk(c, spec):
 		return false
 	case e.unitFlags(c, spec)&command.RunsScript != 0:
-		e.countCommand(c)
+		e.countCommand(c, spec)
 		e.runLong(c, spec, args, start)
 	default:
-		e.countCommand(c)
+		e.countCommand(c, spec)
 		if e.run(c, spec, args, &c.reply, false) {
 			e.block(c, spec, args)
 		}
@@ -96,6 +96,8 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 	case c.listensOnly() && spec.Flags&command.ForListeners == 0:
 		err = command.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", spec.Name)
+	case c.monitoring && spec.Flags&(command.ReadOnly|command.Write|command.Publishes|command.RunsScript) != 0:
+		err = command.Error("ERR Replica can't interact with the keyspace")
 	case e.busy && spec.Flags&command.AllowBusy == 0:
 		err = errBusy
 	default:
@@ -106,6 +108,9 @@ func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error)
 
 // refuse answers a command that will not run, which spoils an open transaction.
 func (e *Engine) refuse(c *Client, spec *command.Spec, err error) {
+	if spec != nil {
+		e.byCommand[spec.ID].rejected++
+	}
 	if spec != nil && spec.Name == "exec" {
 		e.endTransaction(c)
 		e.replyError(&c.reply, "EXECABORT Transaction discarded because of: "+strings.TrimPrefix(err.Error(), "ERR "))
@@ -128,7 +133,11 @@ func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, reply *resp.W
 	call.Args = nil // a large request must not be kept alive
 
 	if err != nil {
+		e.byCommand[spec.ID].failed++
 		e.replyError(reply, err.Error())
+	}
+	if len(e.monitors) > 0 && spec.Flags&command.SkipMonitor == 0 && c.waiter == nil {
+		e.feedMonitors(c, spec, args)
 	}
 	if c.tracker != nil && spec.Flags&command.ReadOnly != 0 {
 		e.noteReads(c, spec, args)
@@ -136,7 +145,8 @@ func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, reply *resp.W
 	return call.Wait.Keys != nil
 }
 
-func (e *Engine) countCommand(c *Client) {
+func (e *Engine) countCommand(c *Client, spec *command.Spec) {
+	e.untimed = spec
 	e.stats.commands++
 	c.commands++
 }

@@ -189,5 +189,6 @@ func (e *Engine) reportPersistence(r *report) {
 		r.field("aof_rewrites", f.Saves)
 		r.field("aof_current_size", f.SnapshotBytes+f.LogBytes)
 		r.field("aof_base_size", f.SnapshotBytes)
+		r.field("log_size", f.LogBytes)
 	}
 }

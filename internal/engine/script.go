@@ -106,11 +106,16 @@ func (e *Engine) eval(lookUp func(args [][]byte) (s *script.Script, keys int, er
 		if readOnly && s.Shebang && !s.NoWrites {
 			return command.Error("ERR Can not execute a script with write flag using *_ro command.")
 		}
-		c, db := e.current, call.DB
-		run := e.script.begin(e, c, readOnly || s.NoWrites)
+		if s.Shebang && !s.NoWrites && !s.AllowOOM && e.outOfMemory() {
+			return errOutOfMemory
+		}
+		c, db, spec, reply := e.current, call.DB, call.Spec, call.Reply
+		e.feedMonitors(c, spec, call.Args) // ahead of its commands
+		run, start := e.script.begin(e, c, readOnly || s.NoWrites, s.AllowOOM), reply.Len()
 		// The script's own commands overwrite call.
-		if e.scripts.Run(s, call.Args[3:3+keys], call.Args[3+keys:], run, call.Reply) {
-			e.stats.errorReplies++
+		if e.scripts.Run(s, call.Args[3:3+keys], call.Args[3+keys:], run, reply) && !reply.Overflowed() {
+			e.byCommand[spec.ID].failed++
+			e.countError(string(reply.Bytes()[start+1:]))
 		}
 		c.db, run.client = db, nil
 		return nil

@@ -11,12 +11,13 @@ import (
 
 // A scriptRun is the engine as the running script sees it.
 type scriptRun struct {
-	e             *Engine
-	client        *Client // nil between scripts
-	reply         resp.Writer
-	readOnly      bool
-	wrote, killed bool
-	pauseAt       int64 // on the host's stopwatch
+	e                 *Engine
+	client            *Client // nil between scripts
+	reply             resp.Writer
+	readOnly          bool
+	mayGrow           bool // past maxmemory
+	wrote, killed     bool
+	polledAt, pauseAt int64 // on the host's stopwatch
 }
 
 const (
@@ -25,8 +26,8 @@ const (
 	maxScriptReply = 1 << 30
 )
 
-func (r *scriptRun) begin(e *Engine, c *Client, readOnly bool) *scriptRun {
-	*r = scriptRun{e: e, client: c, reply: r.reply, readOnly: readOnly, pauseAt: math.MaxInt64}
+func (r *scriptRun) begin(e *Engine, c *Client, readOnly, mayGrow bool) *scriptRun {
+	*r = scriptRun{e: e, client: c, reply: r.reply, readOnly: readOnly, mayGrow: mayGrow, pauseAt: math.MaxInt64}
 	if threshold := e.config.BusyReplyThreshold; threshold > 0 {
 		r.pauseAt = e.host.Stopwatch() + min(int64(threshold), math.MaxInt32)*1000
 	}
@@ -37,11 +38,12 @@ func (r *scriptRun) begin(e *Engine, c *Client, readOnly bool) *scriptRun {
 // Poll lets other clients be answered once the script has run for long.
 func (r *scriptRun) Poll() error {
 	const sliceMicros = 2000
-	if r.e.host.Stopwatch() >= r.pauseAt && !r.killed {
+	if r.polledAt = r.e.host.Stopwatch(); r.polledAt >= r.pauseAt && !r.killed {
 		if !r.e.suspend() {
 			r.killed = true
 		}
-		r.pauseAt = r.e.host.Stopwatch() + sliceMicros
+		r.polledAt = r.e.host.Stopwatch()
+		r.pauseAt = r.polledAt + sliceMicros
 	}
 	if r.killed {
 		return errKilled
@@ -63,8 +65,7 @@ func (r *scriptRun) Call(args [][]byte, protocol int) []byte {
 		return r.reply.Bytes()
 	}
 	r.wrote = r.wrote || spec.Flags&command.Write != 0
-	r.e.stats.commands++
-	r.e.run(r.client, spec, args, &r.reply, true)
+	r.e.runTimed(r.client, spec, args, &r.reply, r.polledAt)
 	if r.reply.Overflowed() {
 		r.reply.Truncate(0)
 		r.e.replyError(&r.reply, "ERR the reply is larger than the 1 GB that a script may receive")
@@ -93,6 +94,8 @@ func (r *scriptRun) admit(args [][]byte) (*command.Spec, error) {
 		return nil, command.Error("ERR Write commands are not allowed from read-only scripts.")
 	case r.wrote: // to refuse a later write would leave the script half applied
 		return spec, nil
+	case r.mayGrow:
+		return spec, r.e.admitToDisk(r.client, spec, args)
 	default:
 		return spec, r.e.admitToData(r.client, spec, args)
 	}

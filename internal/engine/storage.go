@@ -94,8 +94,27 @@ func footprint(args [][]byte) int {
 	return size
 }
 
-// admitToData checks that the data is there, and that a write can be logged.
+// admitToData checks that the data is there, and that a write has room.
 func (e *Engine) admitToData(c *Client, spec *command.Spec, args [][]byte) error {
+	if e.config.MaxMemory > 0 && e.unitFlags(c, spec)&command.DenyOOM != 0 && e.outOfMemory() {
+		return errOutOfMemory
+	}
+	return e.admitToDisk(c, spec, args)
+}
+
+// Unready returns why writes would be refused just now, maxmemory aside.
+func (e *Engine) Unready() error {
+	switch {
+	case e.loading:
+		return errLoading
+	case e.busy:
+		return errBusy
+	default:
+		return e.makeRoom(2 * timerRoom)
+	}
+}
+
+func (e *Engine) admitToDisk(c *Client, spec *command.Spec, args [][]byte) error {
 	switch {
 	case e.loading && (spec.Flags&command.Loading == 0 || spec == e.execSpec && len(c.tx.queue) > 0):
 		return errLoading

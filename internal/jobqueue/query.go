@@ -36,6 +36,9 @@ func (q *Queue) FirstOverdue(now int64) (ref Ref, at int64) {
 // Returning counts the overdue leases whose jobs can be taken again.
 func (q *Queue) Returning(now int64) int { return q.timelines[leased].reached(now) }
 
+// DueBy counts the scheduled jobs that are due at or before a time.
+func (q *Queue) DueBy(at int64) int { return q.timelines[scheduled].reached(at) }
+
 // Spent reports whether all that is left is ids that need not be remembered.
 func (q *Queue) Spent(now int64) bool {
 	t := &q.timelines[remembered]

@@ -37,6 +37,7 @@ type Observer interface {
 type Stats struct {
 	Hits, Misses int64 // lookups made by read-only commands
 	Expired      int64
+	Queues       QueueActivity
 }
 
 // A mode says what the passing of time does.
@@ -122,7 +123,9 @@ func (ks *Keyspace) DB(index int) *DB { return &ks.dbs[index] }
 func (ks *Keyspace) Size() int {
 	size := 0
 	for i := range ks.dbs {
-		size += ks.dbs[i].size()
+		if db := &ks.dbs[i]; db.entries.Len() > 0 {
+			size += db.size()
+		}
 	}
 	return size
 }

@@ -10,7 +10,8 @@ import (
 
 type queueValue struct {
 	jobqueue.Queue
-	sweep timers.Handle // in its table's sweeps, unless nothing can become overdue
+	sweep   timers.Handle // in its table's sweeps, unless nothing can become overdue
+	tracked *trackedQueue // nil if it has no counters
 }
 
 func (q *queueValue) typeName() string       { return "dq" }
@@ -98,6 +99,9 @@ func (q *Queue) ReadyAt() int64 { return q.value.ReadyAt() }
 
 // Stats counts the jobs.
 func (q *Queue) Stats() jobqueue.Stats { return q.value.Stats(q.db.ks.Now()) }
+
+// DueBy counts the scheduled jobs that are due at or before a Unix millisecond.
+func (q *Queue) DueBy(at int64) int { return q.value.DueBy(at) }
 
 // List yields the jobs in a state in order of time, less the first skip.
 func (q *Queue) List(state jobqueue.State, skip int) iter.Seq[*jobqueue.Job] {

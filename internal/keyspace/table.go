@@ -30,7 +30,8 @@ type table struct {
 	expiries *timers.Wheel[entryID] // nil until a key has an expiry
 	sweeps   *timers.Wheel[entryID] // nil until a queue has a lease
 	save     *tableSave             // nil unless a snapshot has yet to write some of its keys
-	payload  int                    // bytes in keys and values
+	queues   queueDirectory
+	payload  int // bytes in keys and values
 }
 
 // find returns the id of key, expired or not.
@@ -49,6 +50,7 @@ func (t *table) insert(key []byte, v value) entryID {
 	*t.entries.At(id) = entry{key: string(key), value: v}
 	t.byKey.Insert(t.byKey.Hash(key), id)
 	t.payload += len(key) + v.Size()
+	t.queues.enter(t.entries.At(id).key, v)
 	return id
 }
 
@@ -57,6 +59,8 @@ func (t *table) replace(id entryID, v value) {
 	t.preserve(id)
 	e := t.entries.At(id)
 	t.cancelSweep(e.value)
+	t.queues.leave(e.key, e.value)
+	t.queues.enter(e.key, v)
 	t.payload += v.Size() - e.value.Size()
 	e.value = v
 }
@@ -69,6 +73,7 @@ func (t *table) remove(id entryID) string {
 		t.expiries.Cancel(e.expiry)
 	}
 	t.cancelSweep(e.value)
+	t.queues.leave(e.key, e.value)
 	t.byKey.Remove(t.byKey.Hash([]byte(e.key)), id)
 	t.entries.Free(id)
 	t.payload -= len(e.key) + e.value.Size()

@@ -19,9 +19,9 @@ func (r *rig) awaitLog(text string) {
 	r.eventually("the log has "+text, func() bool { return r.log.has(text) })
 }
 
-func (r *rig) awaitSockets(s *Server, n int64) {
+func (r *rig) awaitOneSocket(s *Server) {
 	r.Helper()
-	r.eventually("the sockets are counted", func() bool { return s.sockets.Load() == n })
+	r.eventually("one socket is open", func() bool { return s.sockets.Load() == 1 })
 }
 
 func TestMaxClients(t *testing.T) {
@@ -38,7 +38,7 @@ func TestMaxClients(t *testing.T) {
 		first.awaitInfo("maxclients:2")
 
 		r.check(second.conn.Close())
-		r.awaitSockets(s, 1)
+		r.awaitOneSocket(s)
 		r.dial(s).do("CONFIG SET maxclients 3", "+OK\r\n")
 		r.dial(s).do("CONFIG SET maxclients 1", "+OK\r\n")
 		r.dial(s).expect(tooManyClients)
@@ -105,7 +105,7 @@ func TestSoftOutputLimitCatchesSilentClient(t *testing.T) {
 				clock.Advance(5 * time.Second)
 				other.awaitInfo("client_output_buffer_limit_disconnections:0")
 				clock.Advance(time.Second)
-				r.awaitSockets(s, 1)
+				r.awaitOneSocket(s)
 				if got := silent.expectDropped(); got >= len(owed) {
 					r.Errorf("it still got all %d bytes", got)
 				}

@@ -46,7 +46,7 @@ func (s secureServer) serves(c *tls.Config) bool {
 		return false
 	}
 	defer conn.Close()
-	io.WriteString(conn, "QUIT\r\n")
+	_, _ = io.WriteString(conn, "QUIT\r\n") // a failure shows in the reply
 	reply, _ := io.ReadAll(conn)
 	return string(reply) == "+OK\r\n"
 }
@@ -82,7 +82,7 @@ func TestTLSClientThatDoesNotReadIsDropped(t *testing.T) {
 		stuck, other := r.dialTLS(s), r.dialTLS(s)
 		stuck.owe(other)
 		other.do("CLIENT KILL TYPE normal", ":1\r\n")
-		r.awaitSockets(s.Server, 1)
+		r.awaitOneSocket(s.Server)
 		other.do("QUIT", "+OK\r\n")
 		other.expectEOF()
 	})
@@ -198,7 +198,7 @@ func TestHandshakesCountAsClients(t *testing.T) {
 	eachDriver(t, func(r *rig) {
 		s := r.startTLS("maxclients", "1")
 		mute := r.dialNetwork("tcp", s.TLSAddr())
-		r.awaitSockets(s.Server, 1)
+		r.awaitOneSocket(s.Server)
 		r.dial(s.Server).expect(tooManyClients)
 		r.dialNetwork("tcp", s.TLSAddr()).expectEOF()
 		r.dialInProcess(s.Server).awaitInfo("rejected_connections:2")

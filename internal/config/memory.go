@@ -1,0 +1,30 @@
+package config
+
+import (
+	"errors"
+	"math"
+)
+
+// Memory is the settings that bound the data.
+type Memory struct {
+	MaxMemory int
+	evicts    bool // never; it gives maxmemory-policy a field
+}
+
+func (m *Memory) settings() table {
+	policies := []choice[bool]{{name: "noeviction"}}
+	for _, scope := range []string{"volatile-", "allkeys-"} {
+		for _, order := range []string{"lru", "lfu", "random", "ttl", "lrm"} {
+			policies = append(policies, choice[bool]{scope + order, true, errors.New("zdelay never evicts, since a queue must not drop jobs: use noeviction")})
+		}
+	}
+	return table{{
+		name: "maxmemory", initial: "0", mutable: true,
+		help:  "Size of the data past which writes that add to it are refused, or 0 for no limit.",
+		value: size{&m.MaxMemory, 0, math.MaxInt},
+	}, {
+		name: "maxmemory-policy", initial: "noeviction", mutable: true,
+		help:  "What happens at maxmemory. Only noeviction is offered.",
+		value: enum[bool]{&m.evicts, policies},
+	}}
+}

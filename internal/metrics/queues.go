@@ -1,0 +1,84 @@
+package metrics
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/redis/go-redis/v9"
+)
+
+// These bound what users' keys can do to the labels.
+const (
+	maxQueues     = 200
+	maxLabelBytes = 128
+)
+
+func (s *scrape) addQueues(ctx context.Context, client *redis.Conn) {
+	s.addLateness()
+	nowMicros, _ := strconv.ParseFloat(s.info["server_time_usec"], 64)
+	shown, omitted := 0, 0
+	for word := range strings.FieldsFuncSeq(s.info["dq_databases"], func(r rune) bool { return r == ',' }) {
+		db, _ := strconv.Atoi(word)
+		if client.Select(ctx, db).Err() != nil && db != 0 {
+			continue
+		}
+		// While the server loads, or for a user who may not ask, this is empty.
+		listing := asMap(client.Do(ctx, "dq.queues", "count", maxQueues).Val())
+		queues, _ := listing["queues"].([]any)
+		queues = queues[:min(len(queues), maxQueues-shown)]
+		for _, queue := range queues {
+			s.addQueue(word, asMap(queue), nowMicros/1e6)
+		}
+		shown, omitted = shown+len(queues), omitted+int(asNumber(listing["total"]))-len(queues)
+	}
+	s.add("queues_omitted", "Queues left out to bound the labels.", float64(omitted), nil)
+}
+
+func (s *scrape) addQueue(db string, q map[string]any, nowSeconds float64) {
+	name := label(fmt.Sprint(q["queue"]))
+	add := func(metric, help string, value float64) {
+		s.add("queue_"+metric, help, value, prometheus.Labels{"db": db, "queue": name})
+	}
+	add("scheduled_jobs", "Jobs that wait, whether due or not.", asNumber(q["scheduled"]))
+	add("due_jobs", "Jobs that are due and not yet taken.", asNumber(q["due"]))
+	add("leased_jobs", "Jobs that workers hold.", asNumber(q["leased"]))
+	add("dead_jobs", "Jobs with no attempt left.", asNumber(q["dead"]))
+	oldest := 0.0
+	if asNumber(q["due"]) > 0 {
+		oldest = max(nowSeconds-asNumber(q["next-due"])/1e3, 0)
+	}
+	add("oldest_due_seconds", "How long the oldest due job has been due.", oldest)
+	add("added_total", "Jobs added.", asNumber(q["added"]))
+	add("taken_total", "Leases granted.", asNumber(q["taken"]))
+	add("acked_total", "Jobs acknowledged.", asNumber(q["acked"]))
+	add("failed_total", "Attempts reported as failed.", asNumber(q["failed"]))
+
+	desc := describe("queue_lateness_seconds", "Time from a job's due time to its first attempt.", prometheus.Labels{"db": db, "queue": name})
+	s.samples = append(s.samples, prometheus.MustNewConstSummary(desc, uint64(asNumber(q["lateness-count"])), asNumber(q["lateness-us"])/1e6, nil))
+}
+
+// label makes a key into valid text of bounded length, and keeps keys apart: one
+// that has to be changed is made longer than any that is not.
+func label(key string) string {
+	if len(key) <= maxLabelBytes && utf8.ValidString(key) {
+		return key
+	}
+	start := strings.ToValidUTF8(key[:min(len(key), maxLabelBytes/2)], "?")
+	return start + strings.Repeat(".", maxLabelBytes/2+1-len(start)) + fmt.Sprintf("%x", sha256.Sum256([]byte(key)))
+}
+
+func (s *scrape) addLateness() {
+	const aboutEighteenMinutes = 30
+	fields, totals, total := parseFields(s.info["dq_lateness_usec"]), make(map[int64]uint64), uint64(0)
+	for power := range aboutEighteenMinutes + 1 {
+		total += uint64(fields[strconv.Itoa(1<<power)])
+		totals[1<<power] = total
+	}
+	desc := describe("job_lateness_seconds", "Time from a job's due time to its first attempt, in all queues.", nil)
+	s.addHistogram(desc, fields["count"], fields["sum"], totals, aboutEighteenMinutes)
+}

@@ -1,0 +1,90 @@
+package metrics
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/redis/go-redis/v9"
+)
+
+// A mirror is a metric that repeats a field of INFO.
+type mirror struct{ name, field, help string }
+
+func mirrors() []mirror {
+	return []mirror{
+		{"uptime_seconds", "uptime_in_seconds", "Time since the start."},
+		{"goroutines", "goroutines", "Goroutines in the process."},
+		{"cpu_user_seconds_total", "used_cpu_user", "CPU time in user space."},
+		{"cpu_system_seconds_total", "used_cpu_sys", "CPU time in the kernel."},
+		{"clients", "connected_clients", "Open connections."},
+		{"clients_max", "maxclients", "The limit on connections."},
+		{"clients_blocked", "blocked_clients", "Clients that wait in a blocking command."},
+		{"connections_total", "total_connections_received", "Connections accepted."},
+		{"connections_rejected_total", "rejected_connections", "Connections turned away by maxclients."},
+		{"output_limit_drops_total", "client_output_buffer_limit_disconnections", "Clients dropped for not reading."},
+		{"auth_failures_total", "acl_access_denied_auth", "Logins refused."},
+		{"network_received_bytes_total", "total_net_input_bytes", "Bytes from clients."},
+		{"network_sent_bytes_total", "total_net_output_bytes", "Bytes to clients."},
+		{"memory_used_bytes", "used_memory", "Size of the data, which maxmemory limits."},
+		{"memory_max_bytes", "maxmemory", "The maxmemory setting; 0 is no limit."},
+		{"memory_resident_bytes", "used_memory_rss", "Resident memory of the process."},
+		{"keys_expired_total", "expired_keys", "Keys that have expired."},
+		{"loading", "loading", "1 while the data is being loaded."},
+		{"log_enabled", "aof_enabled", "1 if writes are logged."},
+		{"log_bytes", "log_size", "Size of the log since the latest snapshot."},
+		{"log_writable", "aof_last_write_status", "0 while writes are refused because of the disk."},
+		{"snapshot_bytes", "aof_base_size", "Size of the latest snapshot."},
+		{"snapshot_running", "rdb_bgsave_in_progress", "1 while a snapshot is being taken."},
+		{"snapshot_ok", "rdb_last_bgsave_status", "0 if the latest snapshot failed."},
+		{"snapshot_timestamp_seconds", "rdb_last_save_time", "Time of the latest snapshot, or of the start."},
+		{"snapshots_total", "rdb_saves", "Snapshots taken."},
+		{"jobs_added_total", "dq_added", "Jobs added to all queues."},
+		{"jobs_taken_total", "dq_taken", "Leases granted in all queues."},
+		{"jobs_acked_total", "dq_acked", "Jobs acknowledged in all queues."},
+		{"jobs_failed_total", "dq_failed", "Attempts reported as failed in all queues."},
+	}
+}
+
+func (s *scrape) addServer() {
+	s.add("build_info", "Always 1.", 1, prometheus.Labels{"version": s.info["zdelay_version"], "go": s.info["go_version"]})
+	statuses := strings.NewReplacer("ok", "1", "err", "0")
+	for _, m := range mirrors() {
+		if value, err := strconv.ParseFloat(statuses.Replace(s.info[m.field]), 64); err == nil {
+			s.add(m.name, m.help, value, nil)
+		}
+	}
+	for field, value := range s.info {
+		if db, ok := strings.CutPrefix(field, "db"); ok {
+			s.add("keys", "Keys in a database.", parseFields(value)["keys"], prometheus.Labels{"db": db})
+		} else if code, ok := strings.CutPrefix(field, "errorstat_"); ok {
+			s.add("errors_total", "Error replies, by their first word.", parseFields(value)["count"], prometheus.Labels{"code": code})
+		}
+	}
+}
+
+func (s *scrape) addCommands(ctx context.Context, client *redis.Conn) {
+	histograms := asMap(client.Do(ctx, "latency", "histogram").Val()) // empty for a user who may not ask
+	for field, value := range s.info {
+		name, ok := strings.CutPrefix(field, "cmdstat_")
+		if !ok {
+			continue
+		}
+		stats, labels := parseFields(value), prometheus.Labels{"command": name}
+		s.add("commands_total", "Commands run.", stats["calls"], labels)
+		s.add("commands_failed_total", "Commands that ran and gave an error.", stats["failed_calls"], labels)
+		s.add("commands_rejected_total", "Commands refused before they ran.", stats["rejected_calls"], labels)
+		if histograms[name] == nil {
+			continue
+		}
+		totals := make(map[int64]uint64)
+		for bound, total := range asMap(asMap(histograms[name])["histogram_usec"]) {
+			micros, _ := strconv.ParseInt(bound, 10, 64)
+			totals[micros] = uint64(asNumber(total))
+		}
+		const aboutOneSecond = 20
+		desc := describe("command_duration_seconds", "Time that commands took, less any wait.", labels)
+		s.addHistogram(desc, stats["calls"], stats["usec"], totals, aboutOneSecond)
+	}
+}
