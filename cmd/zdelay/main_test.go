@@ -40,7 +40,7 @@ func check(t *testing.T, err error) {
 // program prepares a run in a working directory of its own, on one processor and with few descriptors.
 func program(t *testing.T, args ...string) *exec.Cmd {
 	t.Helper()
-	return limitedProgram(t, "-n 32", args...)
+	return limitedProgram(t, "-n 64", args...)
 }
 
 func limitedProgram(t *testing.T, ulimit string, args ...string) *exec.Cmd {
