@@ -20,13 +20,19 @@ const patience = time.Minute
 // startServer runs a server, with its log on, until the test ends, and returns its address.
 func startServer(t *testing.T) string {
 	t.Helper()
+	return startServerWith(t, func() []string { return nil })
+}
+
+// startServerWith is startServer with more flags, which it asks for anew at each try.
+func startServerWith(t *testing.T, flags func() []string) string {
+	t.Helper()
 	program := os.Getenv("ZDELAY_SERVER")
 	if program == "" {
 		t.Skip("ZDELAY_SERVER does not name zdelay or redis-server")
 	}
 	// A socket of a parallel test can take the port before the server does.
 	for range 3 {
-		if addr, ok := tryServer(t, program); ok {
+		if addr, ok := tryServer(t, program, flags()); ok {
 			return addr
 		}
 	}
@@ -34,11 +40,11 @@ func startServer(t *testing.T) string {
 	return ""
 }
 
-func tryServer(t *testing.T, program string) (addr string, ok bool) {
+func tryServer(t *testing.T, program string, flags []string) (addr string, ok bool) {
 	t.Helper()
 	port := freePort(t)
 	server := exec.CommandContext(t.Context(), program,
-		"--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir(), "--appendonly", "yes")
+		append([]string{"--bind", "127.0.0.1", "--port", port, "--dir", t.TempDir(), "--appendonly", "yes"}, flags...)...)
 	var log strings.Builder
 	server.Stdout, server.Stderr = &log, &log
 	if err := server.Start(); err != nil {
