@@ -14,12 +14,14 @@ import (
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/server"
 	"github.com/zdelay/zdelay/internal/service"
+	"github.com/zdelay/zdelay/internal/web"
 )
 
 // Server is a running server. Its methods are safe for concurrent use.
 type Server struct {
 	server  *server.Server
-	retired <-chan struct{} // closed when the server is done and its PID file is gone
+	web     *web.Server     // nil without the http setting
+	retired <-chan struct{} // closed when the server is done, and its PID file and HTTP listeners are gone
 }
 
 // Start starts a server, by default on a free port of 127.0.0.1. It accepts connections once Start returns.
@@ -41,18 +43,39 @@ func Start(opts ...Option) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	endpoint, err := web.Start(&cfg, o.server.Logger) // first, so that it answers while the data loads
+	if err != nil {
+		return nil, err
+	}
 	s, err := server.Start(cfg, o.server)
 	if err != nil {
+		if endpoint != nil {
+			endpoint.Close()
+		}
 		return nil, err
 	}
 	if len(o.ignored) > 0 {
 		s.Warn("these directives of Redis have no effect in zdelay", "directives", strings.Join(o.ignored, " "))
 	}
-	return &Server{server: s, retired: service.Announce(cfg.Process, s)}, nil
+	retired := service.Announce(cfg.Process, s)
+	if endpoint != nil {
+		endpoint.Attach(s)
+		retired = endpoint.CloseAfter(retired)
+	}
+	return &Server{server: s, web: endpoint, retired: retired}, nil
 }
 
 // Addr returns the server's first TCP address as host:port, or the path of its unix socket if it has no other.
 func (s *Server) Addr() string { return s.server.Addr() }
+
+// HTTPAddr returns the host:port of the dashboard, the metrics and the health checks, or "" without the setting http.
+// WithSetting("http", ":0") picks a free port.
+func (s *Server) HTTPAddr() string {
+	if s.web == nil {
+		return ""
+	}
+	return s.web.Addr()
+}
 
 // Close stops accepting connections and running commands, writes the replies that are under way for at most the
 // shutdown-timeout setting, and returns when its data is on disk and all of its goroutines and sockets are gone.

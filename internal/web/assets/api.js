@@ -1,0 +1,64 @@
+// @ts-check
+// The server's JSON API. Keys, ids and members are always in their escaped form, so they are plain strings here.
+
+import { query, route } from "./route.js";
+
+/**
+ * @typedef {object} Queue
+ * @property {string} name
+ * @property {number} scheduled includes those that are due
+ * @property {number} due
+ * @property {number} leased
+ * @property {number} dead
+ * @property {?number} nextDue
+ * @property {number} added
+ * @property {number} acked
+ * @property {number} failed
+ * @property {number} latenessSum microseconds
+ * @property {number} latenessCount
+ */
+/**
+ * @typedef {object} Job
+ * @property {string} id
+ * @property {string} state
+ * @property {number} due
+ * @property {?number} leaseUntil
+ * @property {number} attempt
+ * @property {number} attempts
+ * @property {Excerpt} payload
+ * @property {number} payloadBytes
+ * @property {?Excerpt} reason
+ */
+/** @typedef {{text: string, escaped: boolean, clipped: boolean}} Excerpt */
+/** @typedef {{now: number, total: number, queues: Queue[], upcoming: number[], jobs?: Job[]}} Survey */
+/** @typedef {{rank: number, member: string, score: string}} Place */
+/** @typedef {{total: number, places: Place[], standing: ?(Place & {ties: number})}} Board */
+/** @typedef {{user: string, databases: number, info: ?Record<string, string>}} Description */
+
+export const pageSize = 25;
+const timeoutMs = 15000;
+
+export class ApiError extends Error {
+  /** @param {number} status 0 if there was no answer @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * Calls an endpoint in the chosen database.
+ * @param {string} endpoint
+ * @param {import("./route.js").Params} params
+ * @param {"GET" | "POST"} method
+ * @returns {Promise<any>}
+ */
+export async function call(endpoint, params = {}, method = "GET") {
+  // Unlike the page's own URL, this base has no user and password in it, which fetch would refuse.
+  const url = new URL(`api/${endpoint}?${query({ db: route().params.db, ...params })}`, location.origin + location.pathname);
+  const response = await fetch(url, { method, signal: AbortSignal.timeout(timeoutMs) }).catch(() => {
+    throw new ApiError(0, "It may be restarting. This page will keep trying.");
+  });
+  if (!response.ok) throw new ApiError(response.status, (await response.text()).trim());
+  return response.json();
+}

@@ -1,0 +1,96 @@
+// @ts-check
+// Routing, refreshing and events.
+
+import { ApiError } from "./api.js";
+import { boardPage, setsPage } from "./boards.js";
+import { byId, h, update } from "./dom.js";
+import { showSection, showServer } from "./header.js";
+import { act, jobPage, queuePage } from "./jobs.js";
+import { problem } from "./parts.js";
+import { queuesPage } from "./queues.js";
+import { linkTo, linkWith, route } from "./route.js";
+
+/** @typedef {() => Promise<import("./dom.js").Child[]>} Page fetches what the URL names, and draws it */
+
+const refreshMs = 2000;
+const toastMs = 5000;
+const pages = new Map([["queues", queuesPage], ["queue", queuePage], ["job", jobPage], ["sets", setsPage], ["board", boardPage]]);
+
+/** A page lasts, with what it has measured, for as long as its subject. @type {?{subject: string, draw: Page}} */
+let current = null;
+let drawnHash = "";
+let turn = 0;
+let refreshTimer = 0;
+let toastTimer = 0;
+
+/** @returns {Page} */
+function currentPage() {
+  const { page, params: { db, key, id, filter } } = route();
+  const subject = JSON.stringify([page, db, key, id, filter]);
+  if (current?.subject !== subject) {
+    current = { subject, draw: pages.get(page)?.() ?? (() => Promise.reject(new ApiError(404, "There is no such page."))) };
+    document.title = [id, key, "zdelay"].filter(Boolean).join(" · ");
+  }
+  return current.draw;
+}
+
+async function refresh() {
+  clearTimeout(refreshTimer);
+  if (document.hidden) return;
+  const mine = ++turn;
+  showSection();
+  const [page, server] = await Promise.allSettled([currentPage()(), showServer()]);
+  if (mine !== turn) return;
+
+  const failure = page.status === "rejected" ? page.reason : null;
+  const stale = failure && drawnHash === location.hash && [0, 503].includes(failure.status);
+  update(byId("problem"), failure && problem(failure));
+  byId("view").classList.toggle("stale", Boolean(stale));
+  if (page.status === "fulfilled") {
+    update(byId("view"), ...page.value);
+  } else if (!stale) {
+    const { page: name, params: { key } } = route();
+    update(byId("view"), name === "job" && h("p", {}, h("a", { href: linkTo("queue", { key }) }, "Back to the queue")));
+  }
+  drawnHash = location.hash;
+  // To go on would bring up the browser's password prompt again and again.
+  if (server.status === "rejected" && server.reason.status === 401) return;
+  refreshTimer = setTimeout(refresh, refreshMs);
+}
+
+/** @param {string} message */
+function toast(message) {
+  clearTimeout(toastTimer);
+  update(byId("toast"), message);
+  toastTimer = setTimeout(() => update(byId("toast")), toastMs);
+}
+
+document.addEventListener("click", async ({ target }) => {
+  // The buttons of the page that is being left would act on the next one's queue.
+  if (!(target instanceof HTMLButtonElement) || !target.dataset.action || drawnHash !== location.hash) return;
+  toast(await act(target.dataset.action, target.value).catch((error) => `That failed. ${error.message}`));
+  refresh();
+});
+
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const { name, value } = /** @type {HTMLInputElement} */ (form.querySelector("input"));
+  if (!form.dataset.page) location.hash = linkWith({ [name]: value || undefined, offset: undefined, cursor: undefined });
+  else if (value) location.hash = linkTo(form.dataset.page, { key: route().params.key, [name]: value });
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
+  event.preventDefault();
+  document.querySelector("input")?.focus();
+});
+
+byId("database").addEventListener("change", ({ target }) => {
+  const section = ["sets", "board"].includes(route().page) ? "sets" : "queues";
+  location.hash = linkTo(section, { db: /** @type {HTMLSelectElement} */ (target).value });
+});
+
+document.addEventListener("visibilitychange", refresh);
+window.addEventListener("hashchange", refresh);
+refresh();

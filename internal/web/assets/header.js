@@ -1,0 +1,36 @@
+// @ts-check
+
+import { call } from "./api.js";
+import { byId, h, update } from "./dom.js";
+import { bytes, counted } from "./format.js";
+import { linkTo, route } from "./route.js";
+
+export function showSection() {
+  const current = ["sets", "board"].includes(route().page) ? "sets" : "queues";
+  for (const section of ["queues", "sets"]) {
+    const link = byId(`nav-${section}`);
+    link.setAttribute("href", linkTo(section));
+    link.setAttribute("aria-current", String(section === current));
+  }
+}
+
+export async function showServer() {
+  /** @type {import("./api.js").Description} */
+  const { user, databases, info } = await call("server", { db: undefined });
+  /** @type {(test: string, label: string, value: string) => HTMLElement} */
+  const fact = (test, label, value) => h("span", {}, `${label} `, h("b", { test }, value));
+  const limit = Number(info?.maxmemory) ? ` of ${bytes(Number(info?.maxmemory))}` : "";
+  update(byId("facts"),
+    info && fact("role", "role", info.role),
+    info && fact("version", "version", info.zdelay_version),
+    info && fact("memory", "memory", bytes(Number(info.used_memory)) + limit),
+    user !== "default" && fact("user", "user", user));
+
+  const select = /** @type {HTMLSelectElement} */ (byId("database"));
+  if (select === document.activeElement && select.length > 0) return; // a change would close its list
+  update(select, ...Array.from({ length: databases }, (_, db) => {
+    const keys = info?.[`db${db}`]?.match(/keys=(\d+)/)?.[1];
+    return h("option", { value: db }, `db ${db}${keys ? ` · ${counted(Number(keys), "key")}` : ""}`);
+  }));
+  select.value = route().params.db ?? "0";
+}

@@ -1,0 +1,103 @@
+// @ts-check
+// One queue with its jobs, and one job.
+
+import { Activity, spanMs } from "./activity.js";
+import { call } from "./api.js";
+import { h } from "./dom.js";
+import { bytes, count, moment, relative } from "./format.js";
+import { card, choice, empty, heading, name, pager, search, table, tile } from "./parts.js";
+import { linkTo, route } from "./route.js";
+
+/** @typedef {import("./api.js").Job} Job */
+/** @typedef {"scheduled" | "leased" | "dead"} State */
+
+/** @type {Record<State, {label: string, tone: string, whenEmpty: string}>} */
+const states = {
+  scheduled: { label: "Scheduled", tone: "accent", whenEmpty: "Jobs wait here for their due time, and then for a worker." },
+  leased: { label: "Leased", tone: "good", whenEmpty: "Jobs are here while a worker holds them." },
+  dead: { label: "Dead", tone: "bad", whenEmpty: "A job that has no attempt left stays here until it is retried or cancelled." },
+};
+
+/** @returns {import("./app.js").Page} */
+export function queuePage() {
+  const activity = new Activity();
+  return async () => {
+    const { key = "", offset, state: asked = "scheduled" } = route().params;
+    /** @type {import("./api.js").Survey} */
+    const survey = await call("queue", { key, state: asked.toLowerCase(), offset, span: spanMs() });
+    const state = /** @type {State} */ (asked.toLowerCase());
+    const { jobs = [], now, queues: [counts = { scheduled: 0, leased: 0, dead: 0 }] } = survey;
+    const tabs = choice("state", state, Object.entries(states).map(([value, { label }]) =>
+      [value, `${label} ${count(counts[/** @type {State} */ (value)])}`]), { offset: undefined });
+    const columns = /** @type {[string, string?][]} */ ([
+      ["Job"], [state === "dead" ? "Reason" : "Payload", "wide"], ["Attempts", "number wide"],
+      [state === "leased" ? "Lease ends" : "Due", "number"], ["Actions", "actions"]]);
+    return [heading("Queues", linkTo("queues"), key), ...activity.show(survey), card(tabs, search("id", "Job id", "Open", "job"),
+      jobs.length ? table(columns, jobs.map((job) => row(key, job, now)))
+        : empty(`No ${state} jobs${offset ? " on this page" : ""}`, states[state].whenEmpty),
+      pager(counts[state]))];
+  };
+}
+
+/** @param {string} key @param {Job} job @param {number} now @returns {HTMLElement} */
+function row(key, job, now) {
+  const preview = job.state === "dead" ? job.reason : job.payload;
+  const time = job.leaseUntil ?? job.due;
+  return h("tr", { test: "job-row", "data-key": job.id },
+    h("td", {}, h("a", { href: linkTo("job", { key, id: job.id }), test: "job-link" }, name(job.id))),
+    h("td", { class: "wide preview", test: "job-preview" }, preview ? preview.text + (preview.clipped ? "…" : "") : "–"),
+    h("td", { class: "number wide" }, `${job.attempt} of ${job.attempts}`),
+    h("td", { class: "number", title: moment(time) }, relative(time, now)),
+    h("td", { class: "actions" }, ...buttons(job)));
+}
+
+/** A leased job cannot be retried from here, which would run it twice at once. @param {Job} job @returns {HTMLElement[]} */
+function buttons({ id, state }) {
+  /** @type {(action: string, label: string) => HTMLElement} */
+  const button = (action, label) =>
+    h("button", { class: action, test: action, "data-action": action, "data-key": `${action} ${id}`, value: id }, label);
+  const cancel = button("cancel", "Cancel");
+  return state === "leased" ? [cancel] : [button("retry", state === "dead" ? "Retry" : "Run now"), cancel];
+}
+
+/** @returns {import("./app.js").Page} */
+export function jobPage() {
+  return async () => {
+    const { key = "", id = "" } = route().params;
+    /** @type {Job} */
+    const job = await call("job", { key, id });
+    const { label, tone } = states[/** @type {State} */ (job.state)];
+    return [
+      h("div", { class: "toolbar" },
+        heading(key || "Queue", linkTo("queue", { key, state: job.state }), id), h("div", { class: "actions" }, ...buttons(job))),
+      h("div", { class: "tiles facts", test: "job-detail" },
+        tile("State", label, tone), tile("Attempts", `${job.attempt} of ${job.attempts}`), tile("Due", moment(job.due)),
+        job.leaseUntil === null ? tile("Size", bytes(job.payloadBytes)) : tile("Lease ends", moment(job.leaseUntil))),
+      job.reason && excerpt("Failure reason", "job-reason", job.reason, "clipped"),
+      excerpt("Payload", "job-payload", job.payload, `the start of ${bytes(job.payloadBytes)}`),
+    ];
+  };
+}
+
+/**
+ * @param {string} title @param {string} test @param {import("./api.js").Excerpt} excerpt @param {string} whenClipped
+ * @returns {HTMLElement}
+ */
+function excerpt(title, test, { text, escaped, clipped }, whenClipped) {
+  const notes = [text === "" && "empty", clipped && whenClipped, escaped && "binary, with bytes as \\xNN"];
+  return card(title, h("span", { class: "muted" }, notes.filter(Boolean).join(" · ")), h("pre", { test, tabindex: 0 }, text));
+}
+
+/**
+ * Carries out what a button says.
+ * @param {string} action @param {string} id
+ * @returns {Promise<string>} what was done, if anything
+ */
+export async function act(action, id) {
+  const { page, params: { key } } = route();
+  if (action === "cancel" && !confirm(`Cancel the job ${id}? It will be removed for good.`)) return "";
+  await call(action, { key, id }, "POST");
+  if (action === "retry") return `${id} is due now.`;
+  if (page === "job") location.replace(linkTo("queue", { key }));
+  return `${id} was cancelled.`;
+}

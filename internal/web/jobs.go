@@ -1,0 +1,72 @@
+package web
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// How much of a payload or a reason is shown. One byte more is fetched, to tell whether that is all.
+const (
+	previewBytes = 120
+	detailBytes  = 16 << 10
+)
+
+type job struct {
+	ID           string   `json:"id"`
+	State        string   `json:"state"`
+	Due          int64    `json:"due"`
+	LeaseUntil   *int64   `json:"leaseUntil"`
+	Attempt      int64    `json:"attempt"`
+	Attempts     int64    `json:"attempts"`
+	Payload      excerpt  `json:"payload"`
+	PayloadBytes int64    `json:"payloadBytes"`
+	Reason       *excerpt `json:"reason"`
+}
+
+func newJob(r record, limit int) job {
+	j := job{
+		ID: escapeName(r.text("id")), State: r.text("state"),
+		Due: r.integer("due"), LeaseUntil: r.optionalInteger("lease-until"),
+		Attempt: r.integer("attempt"), Attempts: r.integer("attempts"),
+		Payload: newExcerpt(r.text("payload"), limit), PayloadBytes: r.integer("payload-bytes"),
+	}
+	if reason, ok := r["reason"].(string); ok {
+		j.Reason = new(newExcerpt(reason, limit))
+	}
+	return j
+}
+
+func (c *call) listJobs(ctx context.Context, key, state string, offset int64) ([]job, error) {
+	rows, err := c.conn.Do(ctx, "DQ.LIST", key, state, "LIMIT", offset, pageSize, "CLIP", previewBytes+1).Slice()
+	jobs := make([]job, len(rows))
+	for i, row := range rows {
+		jobs[i] = newJob(asRecord(row), previewBytes)
+	}
+	return jobs, err
+}
+
+// onJob runs a command on the job that the request names.
+func (c *call) onJob(ctx context.Context, command string, options ...any) (any, error) {
+	args := append([]any{command, c.name("key"), c.name("id")}, options...)
+	if c.err != nil {
+		return nil, c.err
+	}
+	reply, err := c.conn.Do(ctx, args...).Result()
+	if errors.Is(err, redis.Nil) || reply == int64(0) {
+		return nil, errNoJob
+	}
+	return reply, err
+}
+
+func showJob(ctx context.Context, c *call) (any, error) {
+	reply, err := c.onJob(ctx, "DQ.GET", "CLIP", detailBytes+1)
+	return newJob(asRecord(reply), detailBytes), err
+}
+
+func retryJob(ctx context.Context, c *call) (any, error) {
+	return c.onJob(ctx, "DQ.RESCHEDULE", "DELAY", 0)
+}
+
+func cancelJob(ctx context.Context, c *call) (any, error) { return c.onJob(ctx, "DQ.CANCEL") }

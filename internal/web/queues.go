@@ -1,0 +1,103 @@
+package web
+
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	maxQueues   = 100
+	plotBars    = 30
+	minPlotSpan = 60 * 1000
+	maxPlotSpan = 366 * 24 * 60 * minPlotSpan
+)
+
+type queue struct {
+	Name      string `json:"name"`
+	Scheduled int64  `json:"scheduled"`
+	Due       int64  `json:"due"`
+	Leased    int64  `json:"leased"`
+	Dead      int64  `json:"dead"`
+	NextDue   *int64 `json:"nextDue"`
+
+	Added         int64 `json:"added"`
+	Acked         int64 `json:"acked"`
+	Failed        int64 `json:"failed"`
+	LatenessSum   int64 `json:"latenessSum"` // microseconds
+	LatenessCount int64 `json:"latenessCount"`
+}
+
+func newQueue(r record) queue {
+	return queue{
+		Name:      escapeName(r.text("queue")),
+		Scheduled: r.integer("scheduled"), Due: r.integer("due"), Leased: r.integer("leased"), Dead: r.integer("dead"),
+		NextDue: r.optionalInteger("next-due"),
+		Added:   r.integer("added"), Acked: r.integer("acked"), Failed: r.integer("failed"),
+		LatenessSum: r.integer("lateness-us"), LatenessCount: r.integer("lateness-count"),
+	}
+}
+
+// A survey is the state of some queues at one time.
+type survey struct {
+	Now    int64   `json:"now"`
+	Total  int64   `json:"total"` // of the queues that match, which may be more than are listed
+	Queues []queue `json:"queues"`
+	// Upcoming counts the jobs of the listed queues that come due in each equal part of the span that starts now.
+	Upcoming [plotBars]int64 `json:"upcoming"`
+	Jobs     []job           `json:"jobs,omitzero"`
+}
+
+func listQueues(ctx context.Context, c *call) (any, error) {
+	pattern, span := c.filter(), c.integer("span", minPlotSpan, maxPlotSpan)
+	if c.err != nil {
+		return nil, c.err
+	}
+	return c.survey(ctx, pattern, span)
+}
+
+func showQueue(ctx context.Context, c *call) (any, error) {
+	key, span, offset := c.name("key"), c.integer("span", minPlotSpan, maxPlotSpan), c.integer("offset", 0, maxOffset)
+	if c.err != nil {
+		return nil, c.err
+	}
+	jobs, err := c.listJobs(ctx, key, c.params.Get("state"), offset)
+	if err != nil {
+		return nil, err
+	}
+	s, err := c.survey(ctx, literalPattern(key), span)
+	s.Jobs = jobs
+	return s, err
+}
+
+func (c *call) survey(ctx context.Context, pattern string, span int64) (survey, error) {
+	reply, err := c.conn.Do(ctx, "DQ.QUEUES", "MATCH", pattern, "COUNT", maxQueues).Result()
+	if err != nil {
+		return survey{}, err
+	}
+	s := survey{Now: c.now(ctx), Total: asRecord(reply).integer("total"), Queues: []queue{}}
+	rows, _ := asRecord(reply)["queues"].([]any)
+	pipe := c.conn.Pipeline()
+	var dueCounts []*redis.Cmd
+	for _, row := range rows {
+		s.Queues = append(s.Queues, newQueue(asRecord(row)))
+		args := []any{"DQ.DUECOUNT", asRecord(row).text("queue")}
+		for edge := range int64(plotBars + 1) {
+			args = append(args, s.Now+span*edge/plotBars)
+		}
+		dueCounts = append(dueCounts, pipe.Do(ctx, args...))
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return survey{}, err
+	}
+	for _, cmd := range dueCounts {
+		dueBy, err := cmd.Int64Slice()
+		if err != nil {
+			return survey{}, err
+		}
+		for bar := range min(plotBars, len(dueBy)-1) {
+			s.Upcoming[bar] += dueBy[bar+1] - dueBy[bar]
+		}
+	}
+	return s, nil
+}
