@@ -29,6 +29,7 @@ function currentPage() {
   const subject = JSON.stringify([page, db, key, id, filter]);
   if (current?.subject !== subject) {
     current = { subject, draw: pages.get(page)?.() ?? (() => Promise.reject(new ApiError(404, "There is no such page."))) };
+    if (drawnHash.split("?")[0] !== `#${page}`) scrollTo(0, 0);
     document.title = [id, key, "zdelay"].filter(Boolean).join(" · ");
   }
   return current.draw;

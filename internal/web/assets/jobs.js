@@ -30,7 +30,7 @@ export function queuePage() {
     const tabs = choice("state", state, Object.entries(states).map(([value, { label }]) =>
       [value, `${label} ${count(counts[/** @type {State} */ (value)])}`]), { offset: undefined });
     const columns = /** @type {[string, string?][]} */ ([
-      ["Job"], [state === "dead" ? "Reason" : "Payload", "wide"], ["Attempts", "number wide"],
+      ["Job"], [state === "dead" ? "Reason" : "Payload", "wide excerpt"], ["Attempts", "number wide"],
       [state === "leased" ? "Lease ends" : "Due", "number"], ["Actions", "actions"]]);
     return [heading("Queues", linkTo("queues"), key), ...activity.show(survey), card(tabs, search("id", "Job id", "Open", "job"),
       jobs.length ? table(columns, jobs.map((job) => row(key, job, now)))

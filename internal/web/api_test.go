@@ -1,0 +1,113 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+func TestQueuesAndActions(t *testing.T) {
+	s := newSite(t)
+	const key, id = "<b>[*]\\\xff\n", "\x00&id"
+	s.do("DQ.ADD", key, id, strings.Repeat("€", detailBytes))
+	taken := asRecord(s.do("DQ.TAKE", 1, key).([]any)[0])
+	s.do("DQ.FAIL", key, id, taken.text("token"), "FINAL", "REASON", "bad\xfe")
+	s.do("DQ.ADD", key, "soon", "", "DELAY", 11*60000)
+	s.do("DQ.ADD", "other", "far", "", "DELAY", 120*60000)
+
+	all := get[survey](s, "/api/queues?span=3600000")
+	if all.Total != 2 || all.Upcoming != [plotBars]int64{5: 1} {
+		t.Errorf("got %+v", all)
+	}
+	if got := get[survey](s, "/api/queues?filter=*"); got.Total != 1 {
+		t.Errorf("a filter is no pattern, but * matched %d queues", got.Total)
+	}
+	if got := get[survey](s, "/api/queues?db=1"); got.Total != 0 {
+		t.Errorf("database 1 has %d queues", got.Total)
+	}
+	one := get[survey](s, "/api/queue?state=dead&key="+param(key))
+	if len(one.Queues) != 1 || one.Queues[0].Dead != 1 || len(one.Jobs) != 1 || len(one.Jobs[0].Payload.Text) != previewBytes {
+		t.Errorf("got %+v", one)
+	}
+
+	which := "?key=" + param(key) + "&id=" + param(id)
+	dead := get[job](s, "/api/job"+which)
+	if dead.Payload != (excerpt{Text: strings.Repeat("€", detailBytes/3), Clipped: true}) || dead.PayloadBytes != 3*detailBytes ||
+		*dead.Reason != (excerpt{Text: `bad\xfe`, Escaped: true}) {
+		t.Errorf("got %d of %d bytes, and the reason %+v", len(dead.Payload.Text), dead.PayloadBytes, dead.Reason)
+	}
+	s.expect(200, "POST", "/api/retry"+which)
+	if got := get[job](s, "/api/job"+which); got.State != "scheduled" || got.Attempt != 0 {
+		t.Errorf("after a retry it is %s, at attempt %d", got.State, got.Attempt)
+	}
+	s.expect(200, "POST", "/api/cancel"+which)
+	s.expect(404, "POST", "/api/cancel"+which)
+	s.expect(404, "POST", "/api/retry"+which)
+	s.expect(404, "GET", "/api/job"+which)
+}
+
+func TestBoard(t *testing.T) {
+	s := newSite(t)
+	s.do("ZADD", "z", "inf", "cy", 120, "ann", 120, "bob", 0.5, "")
+	for query, want := range map[string]string{
+		"":                       "[{0 cy inf} {1 bob 120} {1 ann 120} {3  0.5}] <nil>",
+		"&offset=2":              "[{1 ann 120} {3  0.5}] <nil>",
+		"&offset=2&order=lowest": "[{1 bob 120} {3 cy inf}] <nil>",
+		"&member=ann":            "[{0 cy inf} {1 bob 120} {1 ann 120} {3  0.5}] &{{1 ann 120} 2}",
+		"&member=&order=lowest":  "[{0  0.5} {1 ann 120} {1 bob 120} {3 cy inf}] &{{0  0.5} 1}",
+		"&member=nobody":         "[] <nil>",
+	} {
+		b := get[board](s, "/api/board?key=z"+query)
+		if got := fmt.Sprint(b.Places, b.Standing); got != want || b.Total != 4 {
+			t.Errorf("%s: got %s of %d, want %s", query, got, b.Total, want)
+		}
+	}
+}
+
+func TestSetsAreFoundInBoundedSteps(t *testing.T) {
+	s := newSite(t)
+	fill := []any{"MSET"}
+	for i := range 2 * scanSteps * scanCount {
+		fill = append(fill, i, "")
+	}
+	s.do(fill...)
+	s.do("ZADD", "z", 1, "a")
+	var names []string
+	requests := 0
+	for cursor := uint64(0); requests == 0 || cursor != 0; requests++ {
+		list := get[setList](s, fmt.Sprint("/api/sets?cursor=", cursor))
+		names, cursor = append(names, list.Names...), list.Cursor
+	}
+	if fmt.Sprint(names) != "[z]" || requests < 2 {
+		t.Errorf("found %v in %d requests", names, requests)
+	}
+}
+
+func TestBadRequests(t *testing.T) {
+	s := newSite(t)
+	s.do("SET", "text", "x")
+	long := strings.Repeat("k", maxNameBytes+1)
+	for target, status := range map[string]int{
+		"/api/queues?db=16": 400, "/api/queues?span=0": 400, "/api/queue?state=dead": 400, "/api/queue?key=q&state=odd": 400,
+		"/api/queue?key=q&state=dead&offset=-1": 400, "/api/job?key=%5C&id=1": 400, "/api/sets?cursor=x": 400,
+		"/api/board?key=z&order=odd": 400, "/api/board?key=" + long: 400, "/api/board?key=" + param(long): 400,
+		"/api/board?key=text": 409, "/api/queue?key=text&state=dead": 409, "/nothing": 404, "/assets/..%2Fserver.go": 404,
+	} {
+		s.expect(status, "GET", target)
+	}
+	s.expect(413, "POST", "/api/cancel?key=q&id=1", func(r *http.Request) { r.ContentLength = 1 })
+}
+
+func FuzzNames(f *testing.F) {
+	for _, seed := range []string{"", "é€", `\x41\\`, "\xff\x00\u202e\ufffd", cutMark, `\x4`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		unescapeName(name)
+		text := escapeName(name)
+		if back, ok := unescapeName(text); ok != (len(name) <= maxNameBytes) || ok && back != name {
+			t.Errorf("%q became %q, and then %q", name, text, back)
+		}
+	})
+}
