@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
 	"strings"
 )
@@ -39,11 +38,14 @@ func (c *Config) HTTPAddrs() (addrs []BindAddr, port uint16) {
 }
 
 func splitHTTPAddr(s string) (host string, port uint16, ok bool) {
-	host, digits, err := net.SplitHostPort(s)
-	if err != nil {
-		host, digits = "", s
+	colon := strings.LastIndexByte(s, ':')
+	host = s[:max(colon, 0)]
+	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
+		host = host[1 : len(host)-1]
+	} else if strings.Contains(host, ":") {
+		return "", 0, false
 	}
-	n, err := strconv.ParseUint(digits, 10, 16)
+	n, err := strconv.ParseUint(s[colon+1:], 10, 16)
 	_, known := parseBindAddr(host)
 	return host, uint16(n), err == nil && (known || host == "")
 }

@@ -9,7 +9,7 @@ func TestHTTPAddrs(t *testing.T) {
 	for value, want := range map[string]string{
 		"": "[] 0", "0": "[] 0", ":0": "[{127.0.0.1 false}] 0", "8080": "[{127.0.0.1 false}] 8080",
 		"[::1]:80": "[{::1 false}] 80", "*:80": "[{0.0.0.0 false}] 80",
-		"65536": "refused", "example.com:80": "refused", "127.0.0.1": "refused", "http://localhost:80": "refused",
+		"65536": "refused", "::1": "refused", "example.com:80": "refused", "127.0.0.1": "refused", "http://localhost:80": "refused",
 	} {
 		c, got := Default(), "refused"
 		if c.Apply("http", value) == nil {
