@@ -64,7 +64,6 @@ func (s *Server) asClient(next clientHandler) http.Handler {
 		defer func() { _ = client.Close() }()
 		conn := client.Conn()
 		defer func() { _ = conn.Close() }()
-		_ = conn.ReadOnly(r.Context()) // a server that has no use for it, or a user who may not send it, can still read
 		next(w, r, conn)
 	})
 }
