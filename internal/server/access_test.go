@@ -32,12 +32,42 @@ func TestRequestsBeforeAuthAreSmall(t *testing.T) {
 	})
 }
 
+func TestInlineCommandsBeforeAuthAreSmall(t *testing.T) {
+	eachDriver(t, func(r *rig) {
+		s := r.start("requirepass", "secret")
+		p := r.dial(s)
+		p.do("ECHO "+strings.Repeat("x", 63<<10), noAuth)
+		p.send(strings.Repeat("x", 64<<10+1))
+		p.expect("-ERR Protocol error: too big inline request\r\n")
+		p.expectEOF()
+		r.dial(s).do("AUTH secret", "+OK\r\n")
+	})
+}
+
+func TestWaitingInputBeforeAuthIsSmall(t *testing.T) {
+	eachDriver(t, func(r *rig) {
+		s := r.start("requirepass", "secret")
+		admin, stranger := r.dial(s), r.dial(s)
+		stranger.do("PING", noAuth)
+		// Input piles up behind a blocked command, which a stranger can send only while no password is needed.
+		admin.do("AUTH secret\r\nACL SETUSER default nopass", "+OK\r\n+OK\r\n")
+		stranger.send("BLPOP l 0\r\n")
+		admin.awaitInfo("blocked_clients:1")
+		admin.do("CONFIG SET requirepass secret", "+OK\r\n")
+
+		_, _ = io.WriteString(stranger.conn, strings.Repeat("PING\r\n", anonymousInputBytes/5)) // may be cut short
+		stranger.expectDropped()
+		r.awaitLog(errAnonymousInput.Error())
+		admin.awaitInfo("connected_clients:1")
+	})
+}
+
 func TestUnreadRepliesBeforeAuthAreFew(t *testing.T) {
 	eachDriver(t, func(r *rig) {
 		s := r.start("requirepass", "secret")
 		conn, err := s.Dial(netip.MustParseAddrPort("127.0.0.1:1"))
 		r.check(err)
-		defer conn.Close()
+		defer func() { r.check(conn.Close()) }()
 		_, _ = io.WriteString(conn, strings.Repeat("PING\r\n", 10_000)) // it fails once the client is dropped
 		p := r.dial(s)
 		p.do("AUTH secret", "+OK\r\n")
@@ -54,7 +84,7 @@ func TestProtectedMode(t *testing.T) {
 			r.Helper()
 			conn, err := s.Dial(netip.MustParseAddrPort(from))
 			r.check(err)
-			defer conn.Close()
+			defer func() { r.check(conn.Close()) }()
 			r.check(conn.SetDeadline(time.Now().Add(time.Minute)))
 			go func() { _, _ = io.WriteString(conn, "INCR visits\r\n") }()
 			if got, err := bufio.NewReader(conn).ReadString('\n'); !strings.HasPrefix(got, want) {

@@ -84,6 +84,33 @@ func TestTimeoutClosesOnlyTheIdle(t *testing.T) {
 	})
 }
 
+func TestTimeoutSparesThoseWhoWaitForTheServer(t *testing.T) {
+	for name, c := range map[string]struct{ command, flags, wake, want string }{
+		"monitor":            {"MONITOR", "O", "ECHO news", `"ECHO" "news"`},
+		"subscriber":         {"SUBSCRIBE c", "P", "PUBLISH c news", "news"},
+		"pattern subscriber": {"PSUBSCRIBE c*", "P", "PUBLISH c news", "news"},
+		"shard subscriber":   {"SSUBSCRIBE c", "P", "SPUBLISH c news", "news"},
+		"blocked":            {"BZPOPMIN z 0", "b", "ZADD z 1 news", "news"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachDriver(t, func(r *rig) {
+				clock := r.useManualClock()
+				s := r.start("timeout", "10")
+				waiter, idle := r.dial(s), r.dial(s)
+				waiter.send(c.command + "\r\n")
+				r.eventually("it waits", func() bool { return strings.Contains(idle.ask("CLIENT LIST"), " flags="+c.flags+" ") })
+				clock.Advance(time.Hour)
+				idle.expectEOF()
+
+				r.dial(s).ask(c.wake)
+				for line := ""; !strings.Contains(line, c.want); {
+					line = waiter.reply()
+				}
+			})
+		})
+	}
+}
+
 func TestTimeoutSetsTheAlarmForAClientThatNeverSpeaks(t *testing.T) {
 	eachDriver(t, func(r *rig) {
 		r.Parallel()
