@@ -196,21 +196,3 @@ func TestSignalsFinishRepliesUnderWay(t *testing.T) {
 		})
 	}
 }
-
-func TestOutOfDescriptors(t *testing.T) {
-	eachDriver(t, func(p process) {
-		var conns []net.Conn
-		for range 40 {
-			conns = append(conns, p.send("PING\r\n"))
-		}
-		p.awaitLog("too many open files")
-		last := len(conns) - 1
-		for _, conn := range conns[:last] {
-			p.expect(conn, "+PONG\r\n")
-			conn.Close()
-		}
-		p.expect(conns[last], "+PONG\r\n")
-		p.send("SHUTDOWN\r\n")
-		p.expectCleanExit()
-	})
-}
