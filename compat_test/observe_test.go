@@ -75,6 +75,12 @@ func TestSlowlogIsBoundedAndKeepsNoSecret(t *testing.T) {
 	s.expect("SLOWLOG LEN", ":0")
 }
 
+func TestSlowlogOfNoLengthKeepsWhatItHad(t *testing.T) {
+	s := setup{"net", dialects()[0]}.stage(t)
+	s.run("CONFIG SET slowlog-log-slower-than 0", "PING", "CONFIG SET slowlog-max-len 0", "PING")
+	s.expect("SLOWLOG LEN", ":2")
+}
+
 func TestCommandsAndErrorsAreCounted(t *testing.T) {
 	s := setup{"net", dialects()[0]}.stage(t)
 	for _, line := range []string{"SET k v", "ZADD k 1 a", "ZADD z", "MULTI", "ZADD z 1 a", "EXEC", `EVAL "return redis.call('zadd', 'z', 2, 'b')" 0`} {

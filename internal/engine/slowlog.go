@@ -43,6 +43,9 @@ func (e *Engine) slowlogCommand() command.Spec {
 }
 
 func (e *Engine) logSlow(c *Client, spec *command.Spec, args [][]byte, micros int64) {
+	if e.config.SlowlogMaxLen == 0 { // as in Redis, this stops the log and keeps what is in it
+		return
+	}
 	l := &e.slowlog
 	words := abridge(redact(spec, args))
 	l.entries = append(l.entries, slowEntry{l.nextID, e.now.Wall / 1e6, micros, words, c.link.Facts().Addr, c.name})
