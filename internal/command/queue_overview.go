@@ -48,11 +48,19 @@ func dqQueues(c *Call) error {
 	return nil
 }
 
-func literalPrefix(pattern []byte) []byte {
-	if at := bytes.IndexAny(pattern, `*?[\`); at >= 0 {
-		return pattern[:at]
+// literalPrefix returns the bytes that every match of pattern starts with.
+func literalPrefix(pattern []byte) (prefix []byte) {
+	for {
+		at := bytes.IndexAny(pattern, `*?[\`)
+		if at < 0 {
+			return append(prefix, pattern...)
+		}
+		prefix = append(prefix, pattern[:at]...)
+		if pattern[at] != '\\' || at+1 == len(pattern) {
+			return prefix
+		}
+		prefix, pattern = append(prefix, pattern[at+1]), pattern[at+2:]
 	}
-	return pattern
 }
 
 func (c *Call) matchQueues(pattern *glob.Pattern, prefix []byte, count int) (names [][]byte, total int) {

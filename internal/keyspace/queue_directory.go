@@ -14,8 +14,12 @@ type QueueActivity struct {
 	Lateness histogram.Histogram
 }
 
-// maxTrackedQueues bounds the names in one database that have counters.
-const maxTrackedQueues = 1000
+const (
+	// maxTrackedQueues bounds the names in one database that have counters.
+	maxTrackedQueues = 1000
+	// maxIdleNameBytes bounds a name that outlasts its key, since maxmemory does not count it.
+	maxIdleNameBytes = 1024
+)
 
 // A queueDirectory lists a table's queues in order, so that they can be shown
 // without a scan of all keys. A queue that keeps up is often empty, and so has no
@@ -59,7 +63,8 @@ func (d *queueDirectory) enter(key string, v value) {
 func (d *queueDirectory) leave(key string, v value) {
 	switch q, ok := v.(*queueValue); {
 	case !ok:
-	case q.tracked == nil:
+	case q.tracked == nil || len(key) > maxIdleNameBytes:
+		delete(d.tracked, key)
 		d.names.Remove([]byte(key))
 	default:
 		q.tracked.idle = true

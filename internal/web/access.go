@@ -98,6 +98,9 @@ func signIn(link net.Conn, r *http.Request) error {
 		return err
 	}
 	text, failed := strings.CutPrefix(strings.TrimSpace(line), "-")
+	if failed && hasCredentials && errorCode(text) == "ERR" { // they are too long, and the browser should ask again
+		return requestError{http.StatusUnauthorized, text}
+	}
 	if code := errorCode(text); failed && (hasCredentials || code == "NOAUTH" || code == "DENIED") {
 		return replyError(text)
 	}

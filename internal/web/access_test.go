@@ -105,3 +105,17 @@ func TestCrossSiteGuard(t *testing.T) {
 	}
 	s.expect(200, "POST", "/api/cancel?key=q&id=1", header("Origin", "http://localhost:8080"))
 }
+
+func TestAServerAtMaxClientsCanBeWatched(t *testing.T) {
+	s := newSite(t)
+	s.do("ACL", "SETUSER", "default", ">pw")
+	s.do("CONFIG", "SET", "maxclients", 1)
+	s.expectOnlyHealth(401)
+	s.expect(200, "GET", "/metrics", as("default", "pw"))
+}
+
+func TestAnOverlongPasswordIsRefused(t *testing.T) {
+	s := newSite(t)
+	s.do("ACL", "SETUSER", "default", ">pw")
+	s.expect(401, "GET", "/", as("default", strings.Repeat("x", 40_000)))
+}

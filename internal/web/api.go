@@ -33,8 +33,13 @@ type endpoint func(context.Context, *call) (any, error)
 // api runs an endpoint in the database that the request names.
 func (s *Server) api(run endpoint) clientHandler {
 	return func(w http.ResponseWriter, r *http.Request, conn *redis.Conn) {
+		params, err := url.ParseQuery(r.URL.RawQuery) // URL.Query would drop a malformed db, and so act on database 0
+		if err != nil {
+			fail(w, requestError{http.StatusBadRequest, fmt.Sprintf("The parameters cannot be read: %v.", err)})
+			return
+		}
 		user, _, _ := r.BasicAuth()
-		c := &call{conn: conn, user: cmp.Or(user, defaultUser), params: r.URL.Query()}
+		c := &call{conn: conn, user: cmp.Or(user, defaultUser), params: params}
 		if db := c.integer("db", 0, int64(s.databases-1)); db != 0 {
 			c.err = conn.Select(r.Context(), int(db)).Err()
 		}

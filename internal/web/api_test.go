@@ -111,3 +111,54 @@ func FuzzNames(f *testing.F) {
 		}
 	})
 }
+
+func TestAQueuesNameMayPassToAnotherType(t *testing.T) {
+	s := newSite(t)
+	s.do("DQ.ADD", "mail", "1", "x", "DELAY", 11*60000)
+	s.do("DQ.ADD", "reused", "1", "x")
+	s.do("SET", "reused", "text")
+	if got := get[survey](s, "/api/queues?span=3600000"); got.Upcoming != [plotBars]int64{5: 1} {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAQueueOpensHoweverManyPrecedeIt(t *testing.T) {
+	s := newSite(t)
+	pipe := s.admin.Pipeline()
+	for i := range 10_000 {
+		pipe.Do(t.Context(), "DQ.ADD", fmt.Sprint("a", i), "1", "x")
+	}
+	if _, err := pipe.Exec(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, key := range []string{"z", "a[z]", `a\z`, "a?"} {
+		s.do("DQ.ADD", key, "1", "x")
+		if got := get[survey](s, "/api/queue?state=scheduled&key="+param(key)); len(got.Queues) != 1 || got.Queues[0].Scheduled != 1 {
+			t.Errorf("%s has the counts %+v", key, got.Queues)
+		}
+	}
+}
+
+func TestLongNamesLeaveWithTheirQueues(t *testing.T) {
+	s := newSite(t)
+	key := strings.Repeat("k", 1<<20)
+	for range 2 {
+		s.do("DQ.ADD", key, "1", "x")
+		if got := get[survey](s, "/api/queues"); got.Total != 1 || got.Queues[0].Added != 1 {
+			t.Errorf("%d queues are listed, or the job was not counted once", got.Total)
+		}
+		s.do("DEL", key)
+		if got := get[survey](s, "/api/queues"); got.Total != 0 {
+			t.Error("the name is kept, where maxmemory does not count it")
+		}
+	}
+}
+
+func TestAnUnreadableParameterIsNotPassedOver(t *testing.T) {
+	s := newSite(t)
+	s.do("DQ.ADD", "q", "1", "x")
+	for _, db := range []string{"1;", "%1"} {
+		s.expect(400, "POST", "/api/cancel?key=q&id=1&db="+db)
+	}
+	s.expect(200, "GET", "/api/job?key=q&id=1")
+}

@@ -80,19 +80,20 @@ func (c *call) survey(ctx context.Context, pattern string, span int64) (survey, 
 	pipe := c.conn.Pipeline()
 	var dueCounts []*redis.Cmd
 	for _, row := range rows {
-		s.Queues = append(s.Queues, newQueue(asRecord(row)))
+		q := newQueue(asRecord(row))
+		if s.Queues = append(s.Queues, q); q.Scheduled == 0 {
+			continue
+		}
 		args := []any{"DQ.DUECOUNT", asRecord(row).text("queue")}
 		for edge := range int64(plotBars + 1) {
 			args = append(args, s.Now+span*edge/plotBars)
 		}
 		dueCounts = append(dueCounts, pipe.Do(ctx, args...))
 	}
-	if _, err := pipe.Exec(ctx); err != nil {
-		return survey{}, err
-	}
+	_, _ = pipe.Exec(ctx) // each command keeps its own error
 	for _, cmd := range dueCounts {
 		dueBy, err := cmd.Int64Slice()
-		if err != nil {
+		if err != nil && !redis.HasErrorPrefix(err, "WRONGTYPE") { // the key may have been replaced since it was listed
 			return survey{}, err
 		}
 		for bar := range min(plotBars, len(dueBy)-1) {
