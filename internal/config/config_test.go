@@ -41,7 +41,7 @@ func TestDefault(t *testing.T) {
 		Access:      Access{ACLLogMaxLen: 128, ProtectedMode: true},
 		Connections: Connections{MaxClients: 10000, KeepAlive: 300 * time.Second},
 		Persistence: Persistence{
-			Dir: DefaultDir, AppendOnly: true, RewritePercentage: 100, RewriteMinSize: 64 << 20,
+			Dir: DefaultDir, AppendOnly: true, StopWritesOnSaveError: true, RewritePercentage: 100, RewriteMinSize: 64 << 20,
 			Save: []SaveRule{{time.Hour, 1}, {5 * time.Minute, 100}, {time.Minute, 10000}},
 		},
 	}

@@ -18,7 +18,6 @@ const (
 
 		aof-disable-auto-gc aof-rewrite-incremental-fsync aof-timestamp-enabled aof-use-rdb-preamble
 		no-appendfsync-on-rewrite rdb-del-sync-files rdb-save-incremental-fsync rdbchecksum rdbcompression
-		stop-writes-on-bgsave-error
 
 		repl-disable-tcp-nodelay repl-diskless-sync repl-rdb-channel replica-announced
 		replica-ignore-disk-write-errors replica-ignore-maxmemory replica-lazy-flush replica-read-only

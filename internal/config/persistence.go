@@ -38,6 +38,8 @@ type Persistence struct {
 	AppendFsync Fsync
 	Save        []SaveRule
 
+	StopWritesOnSaveError bool
+
 	RewritePercentage int
 	RewriteMinSize    int
 }
@@ -61,6 +63,10 @@ func (p *Persistence) settings() table {
 		name: "save", initial: "3600 1 300 100 60 10000", mutable: true, words: true,
 		help:  `SECONDS CHANGES ...: with appendonly no, take a snapshot after so long if there were so many changes, and at shutdown. "" for never.`,
 		value: saveRules{&p.Save},
+	}, {
+		name: "stop-writes-on-bgsave-error", initial: "yes", mutable: true,
+		help:  "With appendonly no and save rules, whether to refuse writes while the latest snapshot has failed.",
+		value: yesNo{&p.StopWritesOnSaveError},
 	}, {
 		name: "auto-aof-rewrite-percentage", initial: "100", mutable: true,
 		help:  "Take a snapshot when the log is this large beside the last one, or 0 for never.",

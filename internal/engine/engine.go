@@ -74,6 +74,7 @@ type Engine struct {
 	room        int            // the effects that the log is known to have space for
 	loading     bool
 	frozen      bool // no change can be logged
+	saveFailed  bool // the latest snapshot did
 	heldWriters []*Client
 	execSpec    *command.Spec
 

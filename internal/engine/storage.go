@@ -25,13 +25,17 @@ type Storage interface {
 // StorageFacts are what INFO reports of the disk. Times are Unix seconds.
 type StorageFacts struct {
 	LoadStart, LoadedBytes, LoadTotalBytes int64
-	Saving, SaveFailed, LogFailed          bool
+	Saving, LogFailed                      bool
 	LastSave, LastSaveSeconds, Saves       int64
 	UnsavedChanges                         int64
 	SnapshotBytes, LogBytes                int64
 }
 
-const errLoading command.Error = "LOADING Redis is loading the dataset in memory"
+const (
+	errLoading    command.Error = "LOADING Redis is loading the dataset in memory"
+	errSaveFailed command.Error = "MISCONF Writes are refused until a snapshot succeeds, as stop-writes-on-bgsave-error asks. " +
+		"The server's log says why the last one failed."
+)
 
 const (
 	// timerRoom is the log space that expiries need. Writes leave it to them.
@@ -109,6 +113,8 @@ func (e *Engine) Unready() error {
 		return errLoading
 	case e.busy:
 		return errBusy
+	case e.cannotKeepWrites():
+		return errSaveFailed
 	default:
 		return e.makeRoom(2 * timerRoom)
 	}
@@ -118,6 +124,8 @@ func (e *Engine) admitToDisk(c *Client, spec *command.Spec, args [][]byte) error
 	switch {
 	case e.loading && (spec.Flags&command.Loading == 0 || spec == e.execSpec && len(c.tx.queue) > 0):
 		return errLoading
+	case e.cannotKeepWrites() && e.unitFlags(c, spec)&command.Write != 0:
+		return errSaveFailed
 	case e.journal != nil && e.unitFlags(c, spec)&command.Write != 0:
 		if err := e.makeRoom(2*timerRoom + c.tx.bytes + footprint(args)); err != nil {
 			return err
@@ -127,6 +135,14 @@ func (e *Engine) admitToDisk(c *Client, spec *command.Spec, args [][]byte) error
 		}
 	}
 	return nil
+}
+
+// SetSaveFailed gives the result of the latest snapshot.
+func (e *Engine) SetSaveFailed(failed bool) { e.saveFailed = failed }
+
+// cannotKeepWrites reports whether writes depend on snapshots, and those fail.
+func (e *Engine) cannotKeepWrites() bool {
+	return e.saveFailed && e.journal == nil && e.config.StopWritesOnSaveError && len(e.config.Save) > 0
 }
 
 // DropOwed drops the clients with replies that have not been taken, since those

@@ -242,6 +242,27 @@ func TestSaveRulesFollowTheClock(t *testing.T) {
 	})
 }
 
+func TestFailedSnapshotStopsWritesThatDependOnIt(t *testing.T) {
+	eachDriver(t, func(r *rig) {
+		for appendOnly, answer := range map[string]string{"no": "MISCONF", "yes": "OK"} {
+			fs := crashfs.New()
+			p := r.dial(r.startOn(fs, "appendonly", appendOnly, "save", "3600 1"))
+			p.do("SET a 1", "+OK\r\n")
+			failOnce(fs, crashfs.OpRename, "")
+			p.ask("SAVE")
+			if got := p.ask("SET a 1"); !strings.HasPrefix(got, answer) {
+				r.Errorf("with appendonly %s, a write got %q, want %s", appendOnly, got, answer)
+			}
+			p.do("GET a", bulk("1"))
+			p.do("CONFIG SET stop-writes-on-bgsave-error no", "+OK\r\n")
+			p.do("SET a 2", "+OK\r\n")
+			p.do("CONFIG SET stop-writes-on-bgsave-error yes", "+OK\r\n")
+			p.do("SAVE", "+OK\r\n")
+			p.do("SET a 3", "+OK\r\n")
+		}
+	})
+}
+
 func TestGrowingLogIsReplacedBySnapshots(t *testing.T) {
 	eachDriver(t, func(r *rig) {
 		fs := crashfs.New()

@@ -98,7 +98,8 @@ func (d *disk) beginSave(began engine.Instant) {
 		return err
 	}, func(err error) {
 		now := s.clock.Now()
-		v.saving, v.facts.SaveFailed = false, err != nil
+		v.saving = false
+		s.engine.SetSaveFailed(err != nil)
 		if err == nil {
 			v.savedChanges, v.savedAt = changes, now.Mono
 			v.facts.Saves++
