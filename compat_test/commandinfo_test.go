@@ -64,9 +64,11 @@ func TestAddedCommandsDescribeThemselves(t *testing.T) {
 		"dq.release":    {"key string string", "k1 id token"},
 		"dq.reschedule": {"key string " + when, "k1 id AT 5"},
 		"dq.cancel":     {"key string...", "k1 id other"},
-		"dq.get":        {"key string", "k1 id"},
-		"dq.list":       {"key SCHEDULED|LEASED|DEAD [LIMIT integer integer]", "k1 DEAD"},
+		"dq.get":        {"key string [CLIP integer]", "k1 id"},
+		"dq.list":       {"key SCHEDULED|LEASED|DEAD [LIMIT integer integer] [CLIP integer]", "k1 DEAD"},
 		"dq.stats":      {"key", "k1"},
+		"dq.duecount":   {"key unix-time...", "k1 5"},
+		"dq.queues":     {"[MATCH pattern] [COUNT integer]", ""},
 	}
 	s := setup{"net", dialects()[0]}.stage(t)
 	for entry := range slices.Chunk(s.do("COMMAND DOCS").items, 2) {
@@ -81,6 +83,9 @@ func TestAddedCommandsDescribeThemselves(t *testing.T) {
 		delete(wanted, name)
 		if got := outlineArguments(docs, " "); got != want.arguments {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, want.arguments)
+		}
+		if want.example == "" {
+			continue
 		}
 		keys := `["k1"]`
 		if strings.Contains(want.example, "k2") {

@@ -112,7 +112,7 @@ func valueKind(name string) string {
 	switch name {
 	case "key", "newkey", "source", "destination":
 		return "key"
-	case "after", "amount", "before", "client-id", "count", "cursor", "db", "end", "first-ms", "index", "index1",
+	case "after", "amount", "before", "bytes", "client-id", "count", "cursor", "db", "end", "first-ms", "index", "index1",
 		"index2", "limit", "max-ms", "milliseconds", "numkeys", "offset", "protover", "seconds":
 		return "integer"
 	case "increment", "score", "timeout", "weight":
