@@ -97,7 +97,7 @@ func (w *Writer) Int(n int64) {
 // Bulk writes a bulk string. A nil b is the empty string, not a null.
 func (w *Writer) Bulk(b []byte) {
 	if w.admit(len(b)) {
-		w.keep(redcon.AppendBulk(w.buf, b))
+		w.keep(appendCRLF(append(appendBulkHeader(w.buf, len(b)), b...)))
 	}
 }
 
@@ -110,13 +110,29 @@ func (w *Writer) BulkString(s string) {
 
 // Double writes f as Redis prints a score. In RESP2 it is a bulk string.
 func (w *Writer) Double(f float64) {
-	var buf [number.MaxScoreLen]byte
-	text := number.AppendScore(buf[:0], f)
-	if !w.resp3 {
-		w.Bulk(text)
-	} else if w.admit(len(text)) {
-		w.keep(appendCRLF(append(append(w.buf, ','), text...)))
+	switch {
+	case w.overflowed:
+	case w.resp3:
+		w.keep(appendCRLF(number.AppendScore(append(w.buf, ','), f)))
+	default:
+		w.keep(appendCRLF(appendBulkScore(w.buf, f)))
 	}
+}
+
+// appendBulkScore prints f in place, and then fills in the length before it.
+func appendBulkScore(dst []byte, f float64) []byte {
+	const header = "$0\r\n"
+	digit := len(dst) + 1
+	out := number.AppendScore(append(dst, header...), f)
+	n := byte(len(out) - len(dst) - len(header))
+	if n >= 10 {
+		out = append(out, 0)
+		copy(out[digit+1:], out[digit:])
+		out[digit] += n / 10
+		digit++
+	}
+	out[digit] += n % 10
+	return out
 }
 
 // Verbatim writes plain text to be shown unquoted. In RESP2 it is a bulk string.
@@ -188,6 +204,17 @@ func (w *Writer) Raw(b []byte) {
 
 func appendHeader(dst []byte, kind byte, n int) []byte {
 	return appendCRLF(strconv.AppendInt(append(dst, kind), int64(n), 10))
+}
+
+// appendBulkHeader spares strconv the lengths that most members and values have.
+func appendBulkHeader(dst []byte, n int) []byte {
+	switch {
+	case n < 10:
+		return append(dst, '$', '0'+byte(n), '\r', '\n')
+	case n < 100:
+		return append(dst, '$', '0'+byte(n)/10, '0'+byte(n)%10, '\r', '\n')
+	}
+	return appendHeader(dst, '$', n)
 }
 
 func appendCRLF(dst []byte) []byte { return append(dst, '\r', '\n') }

@@ -15,6 +15,8 @@ var replies = []struct {
 	{func(w *Writer) { w.Bulk(nil) }, "$0\r\n\r\n", "$0\r\n\r\n"},
 	{func(w *Writer) { w.BulkString("a\r\n") }, "$3\r\na\r\n\r\n", "$3\r\na\r\n\r\n"},
 	{func(w *Writer) { w.Double(1.5e-7) }, "$6\r\n1.5e-7\r\n", ",1.5e-7\r\n"},
+	{func(w *Writer) { w.Double(1800000061.25) }, "$13\r\n1800000061.25\r\n", ",1800000061.25\r\n"},
+	{func(w *Writer) { w.Bulk([]byte("0123456789")) }, "$10\r\n0123456789\r\n", "$10\r\n0123456789\r\n"},
 	{func(w *Writer) { w.Double(math.Inf(-1)) }, "$4\r\n-inf\r\n", ",-inf\r\n"},
 	{func(w *Writer) { w.Verbatim("a\nb") }, "$3\r\na\nb\r\n", "=7\r\ntxt:a\nb\r\n"},
 	{func(w *Writer) { w.Null() }, "$-1\r\n", "_\r\n"},

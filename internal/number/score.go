@@ -9,8 +9,8 @@ import (
 // ParseScore reads a score as ZADD does. It allocates only for a number too
 // long for any client library to have printed from a double.
 func ParseScore(b []byte) (float64, bool) {
-	if n, ok := ParseInt(b); ok {
-		return float64(n), true
+	if f, ok := parsePlain(b); ok {
+		return f, true
 	}
 	var l literal
 	if !l.scan(b) {
@@ -20,6 +20,42 @@ func ParseScore(b []byte) (float64, bool) {
 	outOfRange := f == 0 && !l.isZero() || math.IsInf(f, 0) && !l.infinite
 	if outOfRange && !l.saturates() {
 		return 0, false
+	}
+	return f, true
+}
+
+// parsePlain reads the spelling that nearly every score has: a short run of
+// digits, perhaps with a minus sign and a point.
+func parsePlain(b []byte) (f float64, ok bool) {
+	digits := b
+	if len(b) > 0 && b[0] == '-' {
+		digits = b[1:]
+	}
+	if len(digits) == 0 || len(digits) > maxIntDigits {
+		return 0, false
+	}
+	var n uint64
+	decimals := 0
+	for i, c := range digits {
+		switch {
+		case isDigit(c):
+			n = n*10 + uint64(c-'0')
+		case c == '.' && decimals == 0 && i+1 < len(digits):
+			decimals = len(digits) - i - 1
+		default:
+			return 0, false
+		}
+	}
+	switch {
+	case decimals == 0:
+		f = float64(n)
+	case n <= 1<<53:
+		f = float64(n) / math.Pow10(decimals) // both are exact, so this rounds once
+	default:
+		f, _ = strconv.ParseFloat(string(digits), 64)
+	}
+	if len(digits) < len(b) {
+		f = -f
 	}
 	return f, true
 }
@@ -36,8 +72,8 @@ func (l *literal) saturates() bool {
 // Beyond what ParseScore takes, it skips leading space, stops at a NUL, reads an
 // empty string as zero, and rounds whatever is out of range.
 func ParseBound(b []byte) (float64, bool) {
-	if n, ok := ParseInt(b); ok {
-		return float64(n), true
+	if f, ok := parsePlain(b); ok {
+		return f, true
 	}
 	if end := bytes.IndexByte(b, 0); end >= 0 {
 		b = b[:end]
@@ -101,15 +137,26 @@ const MaxScoreLen = 25
 // AppendScore appends f as ZSCORE prints it. The layout is Redis's. The digits
 // are the shortest that read back as f, which Redis's now and then are not.
 func AppendScore(dst []byte, f float64) []byte {
-	switch {
-	case f == 0 && math.Signbit(f):
-		return append(dst, "-0"...)
-	case math.Abs(f) <= 1<<62 && f == float64(int64(f)):
-		return strconv.AppendInt(dst, int64(f), 10)
-	case math.IsNaN(f):
+	if math.IsNaN(f) {
 		return append(dst, "nan"...)
-	case f < 0:
+	}
+	if math.Signbit(f) {
 		dst, f = append(dst, '-'), -f
+	}
+	if f <= 1<<62 && f == float64(int64(f)) {
+		return appendUint(dst, uint64(int64(f)))
+	}
+	return appendInexact(dst, f)
+}
+
+// appendInexact appends a positive f that has a fraction or is very large.
+func appendInexact(dst []byte, f float64) []byte {
+	if f < 1e9 {
+		// No two numbers of up to 15 digits read as the same double, so one that
+		// reads as f has its shortest digits.
+		if millionths := int64(f*1e6 + 0.5); float64(millionths)/1e6 == f {
+			return appendMillionths(dst, uint64(millionths))
+		}
 	}
 	if math.IsInf(f, 1) {
 		return append(dst, "inf"...)

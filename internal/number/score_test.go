@@ -157,6 +157,28 @@ func TestScoresReadBack(t *testing.T) {
 	}
 }
 
+func TestPlainScoresAgreeWithStrconv(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	for range 50000 {
+		text := strconv.FormatInt(rng.Int64()>>(1+rng.IntN(63)), 10)
+		if decimals := rng.IntN(10); decimals > 0 {
+			text = strings.Repeat("0", max(decimals+1-len(text), 0)) + text
+			text = text[:len(text)-decimals] + "." + text[len(text)-decimals:]
+		}
+		text = "-"[:rng.IntN(2)] + text
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, ok := ParseScore([]byte(text)); !ok || math.Float64bits(got) != math.Float64bits(want) {
+			t.Fatalf("ParseScore(%s) = %g, %v", text, got, ok)
+		}
+		shortest := strconv.FormatFloat(want, 'f', -1, 64)
+		if _, fraction, _ := strings.Cut(shortest, "."); len(fraction) < 7 && math.Abs(want) < 1<<53 {
+			if got := AppendScore(nil, want); string(got) != shortest {
+				t.Fatalf("%s prints as %s", shortest, got)
+			}
+		}
+	}
+}
+
 func checkReadsBack(t *testing.T, f float64) {
 	t.Helper()
 	text := AppendScore(nil, f)
