@@ -33,7 +33,8 @@ func WithSetting(name, value string) Option {
 // Without [WithLogger], the log goes to standard error or to the logfile setting.
 //
 // It is for programs whose job is to be the server. To save CPU under load, such a server may keep one of the Go
-// scheduler's processors to itself for a few milliseconds at a time.
+// scheduler's processors to itself for a few milliseconds at a time. Unless the environment sets GOMAXPROCS, it raises
+// that to at least io-threads plus two.
 func WithCommandLine(args []string) Option {
 	return func(o *options) {
 		o.server.Dedicated = true

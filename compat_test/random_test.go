@@ -25,9 +25,7 @@ func TestRandomCommandsAgreeWithRedis(t *testing.T) {
 	redisProgram(t)
 	eachSetup(t, func(t *testing.T, s setup) {
 		stream := slices.Index(dialects(), s.dialect)
-		if s.driver == "epoll" {
-			stream += len(dialects())
-		}
+		stream += len(dialects()) * slices.Index([]string{"net", "epoll", severalLoops}, s.driver)
 		c := &comparison{
 			t: t, protocol: s.protocol, redisAddr: startRedis(t, s.dialect), zdelayAddr: s.start(t),
 			generator: newGenerator(*seed, uint64(stream)),

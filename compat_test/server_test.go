@@ -39,11 +39,14 @@ type setup struct {
 	dialect
 }
 
+// severalLoops stands for the epoll driver with io-threads above 1.
+const severalLoops = "loops"
+
 func eachDriver(t *testing.T, test func(*testing.T, setup)) {
 	t.Helper()
 	drivers := []string{"net"}
 	if runtime.GOOS == "linux" {
-		drivers = append(drivers, "epoll")
+		drivers = append(drivers, "epoll", severalLoops)
 	}
 	for _, driver := range drivers {
 		t.Run(driver, func(t *testing.T) { test(t, setup{driver, dialects()[0]}) })
@@ -62,8 +65,12 @@ func eachSetup(t *testing.T, test func(*testing.T, setup)) {
 // start runs zdelay in this process until the test ends, and returns its address.
 func (s setup) start(t *testing.T, opts ...zdelay.Option) string {
 	t.Helper()
+	driver, threads := s.driver, "1"
+	if driver == severalLoops {
+		driver, threads = "epoll", "3"
+	}
 	server, err := zdelay.Start(append(opts,
-		zdelay.WithSetting("io-driver", s.driver),
+		zdelay.WithSetting("io-driver", driver), zdelay.WithSetting("io-threads", threads),
 		zdelay.WithSetting("zset-max-listpack-entries", s.maxListpackEntries()))...)
 	if err != nil {
 		t.Fatal(err)

@@ -69,6 +69,14 @@ func (t *Table) Find(name []byte) *Spec {
 	return t.byName[string(lower[:len(name)])]
 }
 
+// FindPlain is Find for the commands that have no subcommands and are none.
+func (t *Table) FindPlain(name []byte) *Spec {
+	if s := t.Find(name); s != nil && !s.nested {
+		return s
+	}
+	return nil
+}
+
 // Resolve returns the command or subcommand that args name. If only the arity is
 // wrong it returns that command along with the error.
 func (t *Table) Resolve(args [][]byte) (*Spec, error) {

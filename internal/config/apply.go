@@ -104,6 +104,9 @@ func (l *loading) refusals() error {
 	var errs []error
 	for _, d := range l.guarded {
 		g := l.guards[d.Name]
+		if d.Name == "io-threads-do-reads" && l.config.IOThreads == 1 {
+			g.harmless = []string{"yes", "no"} // there are no other threads to keep from reading
+		}
 		given := strings.Join(d.Words, " ")
 		if len(d.Words) == 0 || !slices.ContainsFunc(g.harmless, func(v string) bool { return equalFold(given, v) }) {
 			errs = append(errs, d.Locate(fmt.Errorf("%s: %s", d.Name, g.advice)))

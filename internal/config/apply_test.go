@@ -102,6 +102,19 @@ func TestIdleAndHarmlessDirectivesChangeNothing(t *testing.T) {
 	}
 }
 
+func TestReadsCannotBeKeptFromIOThreads(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"io-threads-do-reads no":                false,
+		"io-threads-do-reads yes\nio-threads 4": false,
+		"io-threads-do-reads no\nio-threads 4":  true,
+		"io-threads-do-reads perhaps":           true,
+	} {
+		if _, ignored, err := load(text); (err != nil) != refused || len(ignored) > 0 {
+			t.Errorf("%q: got %v, and ignored %v", text, err, ignored)
+		}
+	}
+}
+
 func TestUserLinesAddUp(t *testing.T) {
 	c, _, err := load("user ann on \">a b\"\n\nUSER bob off")
 	want := []UserLine{

@@ -26,6 +26,7 @@ type Config struct {
 	UnixSocket     string
 	UnixSocketPerm fs.FileMode // zero leaves it to the umask
 	IODriver       string
+	IOThreads      int
 
 	Databases       int
 	LogLevel        slog.Level

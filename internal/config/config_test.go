@@ -22,7 +22,7 @@ func errorText(err error) string {
 
 func TestDefault(t *testing.T) {
 	want := Config{
-		Port: 6379, Bind: []string{"127.0.0.1"}, IODriver: defaultDriver(runtime.GOOS),
+		Port: 6379, Bind: []string{"127.0.0.1"}, IODriver: defaultDriver(runtime.GOOS), IOThreads: 1,
 		Databases: 16, LogLevel: slog.LevelInfo, ShutdownTimeout: 10 * time.Second,
 		ZSetMaxListpackEntries: 128, ZSetMaxListpackValue: 64, ListMaxListpackSize: -2,
 		StreamNodeMaxEntries: 100, StreamNodeMaxBytes: 4096,

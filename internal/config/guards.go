@@ -22,6 +22,7 @@ func guards() map[string]guard {
 		"sentinel":              {nil, "zdelay is not a Sentinel; give it the config file of a server"},
 		"loadmodule":            {nil, "zdelay has no modules; remove it if no client uses the module's commands or data"},
 
+		"io-threads-do-reads": {[]string{"yes"}, "each of the io-threads always reads as well as writes; remove it"},
 		"shutdown-on-sigint":  onSignal,
 		"shutdown-on-sigterm": onSignal,
 		"aof-load-truncated":  {[]string{"yes"}, "a torn tail of the log is always cut off, with a warning; remove it, and run zdelay check before a start to see one first"},

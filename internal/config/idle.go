@@ -10,7 +10,7 @@ import (
 const (
 	idleSwitches = `
 		activedefrag activerehashing always-show-logo crash-log-enabled crash-memcheck-enabled disable-thp
-		dynamic-hz io-threads-do-reads jemalloc-bg-thread key-memory-histograms set-proc-title syslog-enabled
+		dynamic-hz jemalloc-bg-thread key-memory-histograms set-proc-title syslog-enabled
 		use-exit-on-panic lua-enable-deprecated-api lua-replicate-commands latency-tracking
 
 		lazyfree-lazy-eviction lazyfree-lazy-expire lazyfree-lazy-server-del lazyfree-lazy-user-del
@@ -31,7 +31,7 @@ const (
 		vset-force-single-threaded-execution`
 
 	idleNumbers = `
-		active-expire-effort hz io-threads key-load-delay lookahead max-new-connections-per-cycle
+		active-expire-effort hz key-load-delay lookahead max-new-connections-per-cycle
 		max-new-tls-connections-per-cycle prefetch-batch-max-size rdb-key-save-delay tcp-backlog watchdog-period
 
 		active-defrag-cycle-max active-defrag-cycle-min active-defrag-max-scan-fields active-defrag-threshold-lower

@@ -50,6 +50,10 @@ func (c *Config) settings() table {
 		help:  "How sockets are served: epoll (an event loop, Linux only) or net (goroutines).",
 		value: driver(&c.IODriver, runtime.GOOS),
 	}, {
+		name: "io-threads", initial: "1",
+		help:  "Number of event loops that read, parse and write, up to 128. More than 1 needs io-driver epoll.",
+		value: integer{&c.IOThreads, 1, 128},
+	}, {
 		name: "databases", initial: "16",
 		help:  "Number of databases, up to 1024.",
 		value: integer{&c.Databases, 1, 1024},

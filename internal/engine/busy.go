@@ -45,7 +45,7 @@ func (e *Engine) runLong(c *Client, spec *command.Spec, args [][]byte, replyStar
 	if suspended, _ := u.resume(); suspended {
 		e.host.Log(slog.LevelWarn, "a script has passed busy-reply-threshold, so other clients are told BUSY")
 		c.state, c.suspended = max(c.state, Held), true
-		u.args, u.began, e.untimed = cloneArgs(args), e.now.Mono, nil
+		u.args, u.began, e.untimed = cloneArgs(args), e.now.Mono, untimedCalls{}
 	} else {
 		u.args = nil
 	}

@@ -88,11 +88,20 @@ func (e *Engine) Connect(link Link) *Client {
 // Disconnect forgets a client. It may be called more than once.
 func (e *Engine) Disconnect(c *Client) { e.dismiss(c, Dropped) }
 
-// dismiss takes a client out of everything, so that it is handed nothing more.
-func (e *Engine) dismiss(c *Client, state State) {
+// HasWaiters reports whether any client is Blocked.
+func (e *Engine) HasWaiters() bool { return e.waits.waiting > 0 }
+
+// Withdraw ends the wait of a client that is about to be disconnected, so that
+// it is handed nothing meanwhile. It stays Blocked, and is owed what it was.
+func (e *Engine) Withdraw(c *Client) {
 	if c.waiter != nil {
 		e.waits.leave(c.waiter)
 	}
+}
+
+// dismiss takes a client out of everything, so that it is handed nothing more.
+func (e *Engine) dismiss(c *Client, state State) {
+	e.Withdraw(c)
 	e.endTransaction(c)
 	e.stopListening(c)
 	delete(e.clients, c.id)

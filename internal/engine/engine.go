@@ -95,7 +95,7 @@ type Engine struct {
 	stats     stats
 	byCommand []commandStats // by ID
 	byError   map[string]*int64
-	untimed   *command.Spec // it has run, and waits for Finish
+	untimed   untimedCalls
 	pulse     pulse
 	slowlog   slowlog
 	latencies map[string]latencyEvent

@@ -7,10 +7,8 @@ import (
 	"github.com/zdelay/zdelay/resp"
 )
 
-// Execute runs one command for a client that is Ready, and keeps no reference
-// to args. If it reports false the client is Held, and must offer the command
-// again once it is Ready.
-func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
+// execute takes the command that args name, if that is known already.
+func (e *Engine) execute(c *Client, known *command.Spec, args [][]byte) (consumed bool) {
 	e.checkDisk()
 	if e.waits.waiting > 0 && !e.busy {
 		// What has come due belongs to those who were waiting for it.
@@ -23,7 +21,7 @@ func (e *Engine) Execute(c *Client, args [][]byte) (consumed bool) {
 
 	c.activeAt = e.now.Mono
 	start := e.beginReply(c)
-	switch spec, err := e.admit(c, args); {
+	switch spec, err := e.admit(c, known, args); {
 	case spec == nil && isHTTP(args[0]):
 		e.DropHTTP(c)
 	case err != nil:
@@ -77,11 +75,13 @@ func (e *Engine) Reject(c *Client, err error) {
 }
 
 // admit finds the command that args name, and checks that the client may run it.
-func (e *Engine) admit(c *Client, args [][]byte) (spec *command.Spec, err error) {
-	if spec = c.last; spec == nil || !spec.Matches(args) {
-		spec, err = e.table.Resolve(args)
-		c.last = spec
+func (e *Engine) admit(c *Client, known *command.Spec, args [][]byte) (spec *command.Spec, err error) {
+	if known != nil {
+		c.last = known
+	} else if c.last == nil || !c.last.Matches(args) {
+		c.last, err = e.table.Resolve(args)
 	}
+	spec = c.last
 	switch {
 	case err != nil:
 	case e.Anonymous(c) && spec.Flags&command.NoAuth == 0:
@@ -146,7 +146,8 @@ func (e *Engine) run(c *Client, spec *command.Spec, args [][]byte, reply *resp.W
 }
 
 func (e *Engine) countCommand(c *Client, spec *command.Spec) {
-	e.untimed = spec
+	e.untimed.spec = spec
+	e.untimed.calls++
 	e.stats.commands++
 	c.commands++
 }

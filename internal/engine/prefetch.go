@@ -3,43 +3,46 @@ package engine
 import (
 	"bytes"
 
+	"github.com/zdelay/zdelay/internal/keyspace"
 	"github.com/zdelay/zdelay/zset"
 )
 
-// Prefetch warms the cache for the commands that a client has sent but that have
-// yet to run. It takes them from upcoming for as long as they are about members
-// of one large sorted set, and has no effect that a client could see.
-func (e *Engine) Prefetch(c *Client, upcoming func() (args [][]byte)) {
-	var (
-		key   []byte
-		hints = e.hints[:0]
-		spec  = c.last
-	)
-	for len(hints) < cap(hints) {
-		args := upcoming()
-		if len(args) < 2 {
-			break
+// Prefetch warms the cache for the first of the requests that have yet to run,
+// and returns how many it has dealt with. It guesses that they are all for c's
+// database, and has no effect that a client could see.
+func (e *Engine) Prefetch(c *Client, requests []Request) (seen int) {
+	requests = requests[:min(len(requests), prefetchWindow)]
+	if len(requests) > 1 {
+		e.prefetchMembers(c.db, requests)
+	}
+	return len(requests)
+}
+
+// prefetchMembers is for the requests about members of one large sorted set.
+func (e *Engine) prefetchMembers(db *keyspace.DB, requests []Request) {
+	var key []byte
+	hints := e.hints[:0]
+	for i := range requests {
+		r := &requests[i]
+		if r.spec == nil || r.spec.Hint == nil {
+			continue
 		}
-		if spec == nil || !spec.Matches(args) {
-			spec = e.table.Find(args[0])
+		if len(hints) == 0 {
+			if key = r.Args[1]; !db.WorthPrefetching(key) {
+				return
+			}
 		}
-		if spec == nil || spec.Hint == nil || !spec.Accepts(len(args)) {
-			break
+		if bytes.Equal(key, r.Args[1]) {
+			hints = append(hints, r.spec.Hint(r.Args))
 		}
-		if len(hints) == 0 && c.db.WorthPrefetching(args[1]) {
-			key = args[1]
-		} else if len(hints) == 0 || !bytes.Equal(key, args[1]) {
-			break
-		}
-		hints = append(hints, spec.Hint(args))
 	}
 	if len(hints) > 1 {
-		c.db.Prefetch(key, hints)
+		db.Prefetch(key, hints)
 	}
 	clear(hints)
 }
 
-// PrefetchWindow is the most commands that Prefetch looks at.
-const PrefetchWindow = 32
+// prefetchWindow is the most commands that Prefetch looks at.
+const prefetchWindow = 32
 
-type hintBuffer = [PrefetchWindow]zset.Hint
+type hintBuffer = [prefetchWindow]zset.Hint

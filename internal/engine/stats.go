@@ -17,13 +17,31 @@ type commandStats struct {
 	time             histogram.Histogram
 }
 
-// Finish follows Execute, with the same args, and gives the time at its end. The
-// caller reads the clock between commands anyway, so timing them costs no more.
+// untimedCalls have run, and wait for Finish.
+type untimedCalls struct {
+	spec  *command.Spec
+	calls int64
+}
+
+// Finish follows Execute or ExecuteSome, with the args that were consumed last,
+// and gives the time at the end. Commands that ran together share their time
+// evenly, but a stall is put down to the last, so that the slow log shows it whole.
 func (e *Engine) Finish(c *Client, args [][]byte, now Instant) {
-	if spec := e.untimed; spec != nil {
-		e.untimed = nil
-		e.noteDuration(c, spec, args, now.Mono-e.now.Mono)
+	const stallMicros = 1000
+	u, micros := e.untimed, now.Mono-e.now.Mono
+	if u.calls == 0 {
+		return
 	}
+	e.untimed = untimedCalls{}
+	if others := u.calls - 1; others > 0 {
+		var theirs int64
+		if micros < stallMicros {
+			theirs = micros - micros/u.calls
+		}
+		e.byCommand[u.spec.ID].time.ObserveShared(theirs, others)
+		micros -= theirs
+	}
+	e.noteDuration(c, u.spec, args, micros)
 }
 
 // runTimed runs a command of a transaction or a script.

@@ -19,8 +19,17 @@ func Bound(bucket int) int64 { return 1 << bucket }
 func (h *Histogram) Observe(micros int64) {
 	h.Count++
 	h.Sum += max(micros, 0)
-	h.Counts[min(bits.Len64(uint64(max(micros, 1)-1)), Buckets-1)]++
+	h.Counts[bucketOf(micros)]++
 }
+
+// ObserveShared counts n equal durations that add up to micros.
+func (h *Histogram) ObserveShared(micros, n int64) {
+	h.Count += n
+	h.Sum += max(micros, 0)
+	h.Counts[bucketOf(micros/n)] += n
+}
+
+func bucketOf(micros int64) int { return min(bits.Len64(uint64(max(micros, 1)-1)), Buckets-1) }
 
 // Quantile returns the bound of the bucket in which the share q is reached.
 func (h *Histogram) Quantile(q float64) int64 {

@@ -72,7 +72,7 @@ func (a *acceptor) accept(listener int) bool {
 	for range acceptsPerRound {
 		fd, peer, err := unix.Accept4(listener, unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
 		if err == nil {
-			err = a.open(fd, a.sockets[i].describe(fd, peer))
+			a.open(fd, a.sockets[i].describe(fd, peer))
 		}
 		switch {
 		case err == nil, errors.Is(err, unix.ECONNABORTED), errors.Is(err, unix.EINTR):
@@ -88,12 +88,12 @@ func (a *acceptor) accept(listener int) bool {
 }
 
 // open takes ownership of fd.
-func (a *acceptor) open(fd int, facts engine.LinkFacts) error {
+func (a *acceptor) open(fd int, facts engine.LinkFacts) {
 	probes, admitted := a.loop.srv.admit()
 	if !admitted {
 		rawSend(fd, []byte(tooManyClients))
 		closeFD(fd)
-		return nil
+		return
 	}
 	if probes.Enable && !facts.Unix {
 		// These fail only on a connection that is already dead, which its first read will show.
@@ -102,7 +102,8 @@ func (a *acceptor) open(fd int, facts engine.LinkFacts) error {
 		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, int(probes.Interval/time.Second))
 		_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPCNT, probes.Count)
 	}
-	return a.loop.openConn(fd, facts)
+	a.loop.srv.logOpened(facts)
+	a.loop.driver.deal(fd, facts)
 }
 
 func (a *acceptor) rest() {

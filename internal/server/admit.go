@@ -10,6 +10,8 @@ import (
 const (
 	// reservedDescriptors are kept from clients for the log, snapshots and listeners, as in Redis.
 	reservedDescriptors = 32
+	// loopDescriptors are kept besides for each loop after the first.
+	loopDescriptors = 2
 
 	tooManyClients = "-ERR max number of clients reached\r\n"
 )
@@ -20,13 +22,14 @@ func (s *Server) fitMaxClients() error {
 	if !known {
 		return nil
 	}
-	ceiling := limit - reservedDescriptors
+	reserved := reservedDescriptors + loopDescriptors*(s.cfg.IOThreads-1)
+	ceiling := limit - reserved
 	if ceiling < 1 {
-		return fmt.Errorf("a limit of %d open files leaves none for clients: raise ulimit -n above %d", limit, reservedDescriptors)
+		return fmt.Errorf("a limit of %d open files leaves none for clients: raise ulimit -n above %d", limit, reserved)
 	}
 	if s.cfg.ClientCeiling = ceiling; s.cfg.MaxClients > ceiling {
 		s.log(slog.LevelWarn, "lowered maxclients to fit the limit on open files: raise ulimit -n, or LimitNOFILE",
-			"maxclients", ceiling, "limit", limit, "needed", s.cfg.MaxClients+reservedDescriptors)
+			"maxclients", ceiling, "limit", limit, "needed", s.cfg.MaxClients+reserved)
 		s.cfg.MaxClients = ceiling
 	}
 	return nil

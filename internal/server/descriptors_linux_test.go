@@ -61,9 +61,10 @@ func TestOutOfDescriptors(t *testing.T) {
 		settings := []string{"dir", r.TempDir(), "appendonly", "yes", "appendfsync", "always"}
 		s := r.start(settings...)
 		p := r.dial(s)
-		p.awaitInfo("maxclients:32")
-		p.do("CONFIG SET maxclients 33", "-ERR CONFIG SET failed (possibly related to argument 'maxclients') - "+
-			"The operating system is not able to handle the specified number of clients, try with 32\r\n")
+		most := 32 - 2*(r.loops-1)
+		p.awaitInfo(fmt.Sprint("maxclients:", most))
+		p.do(fmt.Sprint("CONFIG SET maxclients ", most+1), "-ERR CONFIG SET failed (possibly related to argument 'maxclients') - "+
+			"The operating system is not able to handle the specified number of clients, try with "+fmt.Sprint(most)+"\r\n")
 		p.do("SET before 1", "+OK\r\n")
 
 		release := r.hog(1)

@@ -88,7 +88,7 @@ func TestHeldClientThatHangsUpCausesNoSpin(t *testing.T) {
 func TestLogThatKeepsFailingStopsTheServer(t *testing.T) {
 	eachDriver(t, func(r *rig) {
 		fs, cfg, fault := crashfs.New(), config.Default(), errors.New("injected fault")
-		cfg.Port, cfg.IODriver, cfg.AppendFsync = AnyPort, r.driver, config.FsyncAlways
+		cfg.Port, cfg.IODriver, cfg.IOThreads, cfg.AppendFsync = AnyPort, r.driver, r.loops, config.FsyncAlways
 		s, err := Start(cfg, Options{FS: fs})
 		r.check(err)
 		defer s.Close()

@@ -4,8 +4,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/zdelay/zdelay/internal/engine"
 )
 
 const (
@@ -14,36 +12,18 @@ const (
 	turnWriteBytes = 1 << 20
 )
 
-// epollConn is a session on a non-blocking descriptor. Only its loop's goroutine uses it, but for Wake and Facts.
+// epollConn is a session on a non-blocking descriptor. Only its loop's goroutine uses it, but for Wake, Facts
+// and the hangUpWatch.
 type epollConn struct {
 	session
 	loop        *loop
 	fd          int
-	interest    uint32
+	interest    uint32 // zero until it is watched
+	adopted     bool
 	inTouched   bool // guarded by the server's lock
 	inBacklog   bool
 	closed      bool
 	lingerUntil time.Time // zero unless it is lingering
-}
-
-// openConn takes ownership of fd.
-func (l *loop) openConn(fd int, facts engine.LinkFacts) error {
-	if err := l.poller.add(fd, readEvents); err != nil {
-		l.srv.sockets.Add(-1)
-		closeFD(fd)
-		return err
-	}
-	c := &epollConn{session: session{srv: l.srv, pool: &l.pool, facts: facts}, loop: l, fd: fd, interest: readEvents}
-	if missing := fd + 1 - len(l.conns); missing > 0 {
-		l.conns = append(l.conns, make([]*epollConn, missing)...)
-	}
-	l.conns[fd] = c
-	l.open++
-	l.lock()
-	c.connect(c)
-	l.unlock()
-	c.logOpened()
-	return nil
 }
 
 // Wake has the connection collected and flushed in the loop's current round, or in a new one.
@@ -53,28 +33,6 @@ func (c *epollConn) Wake() {
 		c.loop.touched = append(c.loop.touched, c)
 		c.loop.requestCommit()
 	}
-}
-
-// takeTurn reads once if asked to, and executes what it can.
-func (c *epollConn) takeTurn(read bool) {
-	var (
-		n      int
-		failed bool
-	)
-	if read && !c.eof {
-		var errno unix.Errno
-		n, errno = rawReceive(c.fd, c.loop.readBuf)
-		c.eof = n == 0 && errno == 0
-		failed = fatal(errno)
-	}
-	c.loop.lock()
-	c.hungUp = c.hungUp || c.eof
-	if failed {
-		c.abort()
-	}
-	c.execute(c.loop.readBuf[:n])
-	c.Wake()
-	c.loop.unlock()
 }
 
 func fatal(errno unix.Errno) bool { return errno != 0 && errno != unix.EAGAIN && errno != unix.EINTR }
@@ -124,10 +82,18 @@ func (c *epollConn) settle() {
 		interest = unix.EPOLLET
 	}
 	if interest != c.interest {
-		c.interest = interest
-		if c.fault = c.loop.poller.modify(c.fd, interest); c.fault != nil {
-			c.close()
-		}
+		c.watch(interest)
+	}
+}
+
+func (c *epollConn) watch(interest uint32) {
+	if c.interest == 0 {
+		c.fault = c.loop.poller.add(c.fd, interest)
+	} else {
+		c.fault = c.loop.poller.modify(c.fd, interest)
+	}
+	if c.interest = interest; c.fault != nil {
+		c.close()
 	}
 }
 
@@ -162,7 +128,10 @@ func (c *epollConn) close() {
 		return
 	}
 	c.closed = true
-	c.locked(c.abort)
+	c.locked(func() {
+		c.abort()
+		c.loop.driver.hangUps.remove(c)
+	})
 	c.out.release(c.pool)
 	c.srv.sockets.Add(-1)
 	c.loop.poller.removeAndClose(c.fd)

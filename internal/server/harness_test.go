@@ -26,6 +26,7 @@ const patience = 20 * time.Second
 type rig struct {
 	*testing.T
 	driver  string
+	loops   int // zero for the default
 	opts    Options
 	log     *logBuffer
 	tlsPort int
@@ -33,15 +34,19 @@ type rig struct {
 
 func eachDriver(t *testing.T, test func(r *rig)) {
 	t.Helper()
-	drivers := []string{config.DriverNet}
-	if runtime.GOOS == "linux" {
-		drivers = append(drivers, config.DriverEpoll)
+	type setup struct {
+		name, driver string
+		loops        int
 	}
-	for _, driver := range drivers {
-		t.Run(driver, func(t *testing.T) {
+	setups := []setup{{"net", config.DriverNet, 1}}
+	if runtime.GOOS == "linux" {
+		setups = append(setups, setup{"epoll", config.DriverEpoll, 1}, setup{"loops", config.DriverEpoll, 3})
+	}
+	for _, s := range setups {
+		t.Run(s.name, func(t *testing.T) {
 			log := new(logBuffer)
 			logger := slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-			test(&rig{T: t, driver: driver, log: log, opts: Options{Logger: logger}})
+			test(&rig{T: t, driver: s.driver, loops: s.loops, log: log, opts: Options{Logger: logger}})
 		})
 	}
 }
@@ -50,7 +55,7 @@ func eachDriver(t *testing.T, test func(r *rig)) {
 func (r *rig) tryStart(settings ...string) (*Server, error) {
 	r.Helper()
 	cfg := config.InMemory()
-	cfg.Port, cfg.TLS.Port, cfg.IODriver = AnyPort, r.tlsPort, r.driver
+	cfg.Port, cfg.TLS.Port, cfg.IODriver, cfg.IOThreads = AnyPort, r.tlsPort, r.driver, max(r.loops, 1)
 	for i := 0; i < len(settings); i += 2 {
 		r.check(cfg.Apply(settings[i], settings[i+1]))
 	}

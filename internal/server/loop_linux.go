@@ -1,27 +1,35 @@
 package server
 
 import (
-	"net"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-const hangUpEvents = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
+const (
+	hangUpEvents = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
 
-// loop is the epoll driver: one goroutine that serves its connections in rounds and never blocks between waits.
-// It shares only the Server with others, and takes its lock for no longer than a connection's turn or a commit.
+	// A batch is executed once it has this much in it, while its input is still in cache.
+	batchTurns = 32
+	batchWords = 512
+	batchBytes = 32 << 10
+)
+
+// A loop is one goroutine that serves its connections in rounds, and never blocks between waits. It reads, parses
+// and writes by itself, and takes the server's lock to execute a batch of turns or to commit.
 type loop struct {
 	srv      *Server
+	driver   *epollDriver
 	poller   *poller
-	alarm    *timerfdAlarm
-	acceptor acceptor
+	acceptor acceptor // only the first loop's has sockets
 	done     chan struct{}
 
 	// Owned by the loop's goroutine.
 	conns     []*epollConn // by descriptor
 	open      int
-	readBuf   []byte
+	readBuf   []byte // its length is what the batch's turns have read
+	batch     batch
+	turns     []connTurn // those of the batch
 	pool      bufferPool
 	backlog   []*epollConn // have commands left over for the next round
 	committed []*epollConn // are to be flushed in this round
@@ -31,44 +39,18 @@ type loop struct {
 	// Guarded by the server's lock.
 	touched    []*epollConn // are to be collected at the next commit
 	willCommit bool         // a commit is coming without a further interrupt
-	deadline   time.Time    // of the shutdown, once it has been asked for
 }
 
-func newEpollDriver(srv *Server, listeners []net.Listener, dedicated bool) (driver, error) {
-	p, err := newPoller(dedicated)
-	if err != nil {
-		return nil, err
-	}
-	alarm, err := newTimerfdAlarm(p)
-	if err != nil {
-		p.close()
-		return nil, err
-	}
-	l := &loop{srv: srv, poller: p, alarm: alarm, done: make(chan struct{}), readBuf: make([]byte, turnBytes)}
+type connTurn struct {
+	turn
+	conn   *epollConn
+	failed bool // its read did
+}
+
+func newLoop(d *epollDriver, p *poller) *loop {
+	l := &loop{srv: d.srv, driver: d, poller: p, done: make(chan struct{}), readBuf: make([]byte, 0, batchBytes+turnBytes)}
 	l.acceptor.loop = l
-	if err := l.acceptor.adopt(listeners); err != nil {
-		l.release()
-		return nil, err
-	}
-	srv.alarm = alarm
-	return l, nil
-}
-
-func (l *loop) start() { go l.run() }
-
-func (l *loop) drain(deadline time.Time) {
-	l.srv.mu.Lock()
-	l.deadline = deadline
-	l.requestCommit()
-	l.srv.mu.Unlock()
-	<-l.done
-	l.release()
-}
-
-func (l *loop) release() {
-	l.acceptor.close()
-	l.alarm.close()
-	l.poller.close()
+	return l
 }
 
 func (l *loop) run() {
@@ -80,7 +62,9 @@ func (l *loop) run() {
 			l.dispatch(int(event.Fd), event.Events)
 		}
 		l.runBacklog()
+		l.lockAndExecute()
 		l.commit()
+		l.unlock()
 		l.flush()
 		l.expire()
 	}
@@ -115,7 +99,7 @@ func (l *loop) noteHangUps(events []unix.EpollEvent) {
 		if event.Events&hangUpEvents == 0 {
 			continue
 		}
-		if c := l.conn(int(event.Fd)); c != nil && !c.hungUp {
+		if c := l.conn(int(event.Fd)); c != nil {
 			l.lock()
 			c.hungUp = true
 			c.leaveIfAbandoned()
@@ -129,13 +113,13 @@ func (l *loop) dispatch(fd int, events uint32) {
 	if c := l.conn(fd); c != nil {
 		// A connection with a backlog has its turn later in the round, and is not read until that is cleared.
 		if !c.inBacklog {
-			c.takeTurn(events&^unix.EPOLLOUT != 0)
+			l.addTurn(c, events&^unix.EPOLLOUT != 0)
 		}
 		return
 	}
 	if !l.acceptor.accept(fd) {
 		l.lock()
-		l.alarm.rang(fd)
+		l.driver.alarm.rang(fd)
 		l.unlock()
 	}
 }
@@ -144,25 +128,69 @@ func (l *loop) runBacklog() {
 	for _, c := range l.backlog {
 		c.inBacklog = false
 		if !c.closed {
-			c.takeTurn(false)
+			l.addTurn(c, false)
 		}
 	}
 	clear(l.backlog)
 	l.backlog = l.backlog[:0]
 }
 
-// commit is the one point at which the round's work becomes final and its replies are released for writing.
-func (l *loop) commit() {
+// addTurn reads once if asked to, and adds what the connection has sent to the batch.
+func (l *loop) addTurn(c *epollConn, read bool) {
+	if len(l.turns) >= batchTurns || len(l.batch.words) >= batchWords || len(l.readBuf) > batchBytes {
+		l.lockAndExecute()
+		l.unlock()
+	}
+	var (
+		start = len(l.readBuf)
+		n     int
+		errno unix.Errno
+	)
+	if read && !c.eof {
+		n, errno = rawReceive(c.fd, l.readBuf[start:start+turnBytes])
+		c.eof = n == 0 && errno == 0
+		l.readBuf = l.readBuf[:start+n]
+	}
+	l.turns = append(l.turns, connTurn{c.prepare(&l.batch, l.readBuf[start:]), c, fatal(errno)})
+}
+
+// lockAndExecute empties the batch, and returns with the lock held.
+func (l *loop) lockAndExecute() {
+	l.batch.identify(l.srv.engine)
 	l.lock()
-	defer l.unlock()
+	l.driver.hangUps.withdrawGone(l.srv)
+	for i := range l.turns {
+		t := &l.turns[i]
+		c := t.conn
+		if c.hungUp = c.hungUp || c.eof; t.failed {
+			c.abort()
+		}
+		c.execute(&l.batch, &t.turn)
+		if c.Wake(); t.long { // others may have been waiting for the lock
+			l.unlock()
+			l.lock()
+			l.driver.hangUps.withdrawGone(l.srv)
+		}
+	}
+	clear(l.turns)
+	l.turns, l.readBuf = l.turns[:0], l.readBuf[:0]
+	l.batch.reset()
+}
+
+// commit is the one point at which the round's work becomes final and its replies are released for writing.
+// The lock is held.
+func (l *loop) commit() {
 	l.srv.commit()
-	if !l.giveUpAt.Equal(l.deadline) {
-		l.giveUpAt = l.deadline
+	if !l.giveUpAt.Equal(l.driver.deadline) {
+		l.giveUpAt = l.driver.deadline
 		l.acceptor.close()
 		l.eachConn((*epollConn).Wake)
 	}
 	for i := 0; i < len(l.touched); i++ { // collecting one may wake another
 		c := l.touched[i]
+		if !c.adopted {
+			l.adopt(c)
+		}
 		c.collect()
 		c.inTouched = false
 		if c.backlogged() && !c.inBacklog {
@@ -172,6 +200,15 @@ func (l *loop) commit() {
 	}
 	l.committed, l.touched = l.touched, l.committed
 	l.willCommit = false
+}
+
+// adopt takes over a connection that has been dealt to the loop. Its first flush has it watched.
+func (l *loop) adopt(c *epollConn) {
+	if missing := c.fd + 1 - len(l.conns); missing > 0 {
+		l.conns = append(l.conns, make([]*epollConn, missing)...)
+	}
+	l.conns[c.fd], c.adopted = c, true
+	l.open++
 }
 
 func (l *loop) flush() {

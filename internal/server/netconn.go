@@ -80,7 +80,7 @@ func signal(ch chan<- struct{}) {
 
 // serve is the reader. It returns when the connection is closed and the writer is gone.
 func (c *netConn) serve() {
-	c.logOpened()
+	c.srv.logOpened(c.facts)
 	var writer sync.WaitGroup
 	writer.Go(c.write)
 
@@ -128,7 +128,11 @@ func (c *netConn) round(fresh []byte, readErr error) (backlogged, finished bool)
 	if c.broken {
 		c.abort()
 	}
-	c.execute(fresh)
+	b := &c.srv.net.batch
+	t := c.prepare(b, fresh)
+	b.identify(c.srv.engine)
+	c.execute(b, &t)
+	b.reset()
 	c.srv.commit()
 	c.collect()
 	if c.woken {

@@ -20,6 +20,7 @@ type netDriver struct {
 	// Guarded by the server's lock.
 	conns map[*netConn]struct{}
 	pool  bufferPool
+	batch batch
 }
 
 func newNetDriver(srv *Server, listeners []net.Listener) *netDriver {

@@ -1,14 +1,14 @@
 // Package server gives the engine what it does without: sockets, a disk, a clock and a lock.
 //
-// Two drivers move the bytes: an epoll loop on Linux, and goroutines on net.Conn everywhere. All else about a
+// Two drivers move the bytes: io-threads epoll loops on Linux, and goroutines on net.Conn everywhere. All else about a
 // connection is in session, which they share. Both work in rounds:
 //
-//	read → execute → run timers → append to the log → write
+//	read → parse → execute → run timers → append to the log → write
 //
 // Invariants:
 //   - The engine and the configuration are touched only under Server.mu, and no socket is read or written under it.
 //   - A reply is written only after Server.commit has logged the command that made it, and with
-//     appendfsync always, only after the fsync.
+//     appendfsync always, only after the fsync. A commit logs all effects so far, whichever loop made them.
 //   - A round does a bounded amount of work for each connection.
 //   - A connection is read whatever it is owed, so a client that writes before it reads cannot deadlock, and a
 //     blocked client's hang-up is seen. Only waiting for the disk pauses it.
@@ -20,7 +20,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +27,6 @@ import (
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/engine"
 	"github.com/zdelay/zdelay/internal/vfs"
-	"github.com/zdelay/zdelay/resp"
 )
 
 // Version is zdelay's own version.
@@ -43,8 +41,8 @@ type Options struct {
 	Logger *slog.Logger
 	FS     vfs.FS
 
-	// Dedicated says that the process exists to run this server, which may then keep other goroutines waiting
-	// for a few milliseconds where that saves CPU. Start then does not wait for a long load.
+	// Dedicated says that the process exists to run this server, which may then raise GOMAXPROCS, and keep other
+	// goroutines waiting for a few milliseconds where that saves CPU. Start then does not wait for a long load.
 	Dedicated bool
 	// NoListener has the server open no socket, whatever its settings say, so that only Dial reaches it.
 	NoListener bool
@@ -95,11 +93,10 @@ type Server struct {
 	engine   *engine.Engine
 	alarm    alarm
 	disk     disk
-	scout    resp.Parser // looks ahead in pipelines
-	received int64       // bytes, from all clients
-	stopping bool        // no further command or timer runs
-	lastSave bool        // but a last snapshot is taken
-	failure  error       // why it is stopping by itself
+	received int64 // bytes, from all clients
+	stopping bool  // no further command or timer runs
+	lastSave bool  // but a last snapshot is taken
+	failure  error // why it is stopping by itself
 
 	memoryLimitFor int // the maxmemory that the runtime's limit follows
 
@@ -125,6 +122,9 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 	}
 	if s.logger == nil {
 		s.logger = slog.New(slog.DiscardHandler)
+	}
+	if opts.Dedicated {
+		s.spareProcessors()
 	}
 	s.logLevel.Set(cfg.LogLevel)
 	s.followMaxMemory()
@@ -177,10 +177,12 @@ func (s *Server) newDriver(listeners []net.Listener, dedicated bool) (driver, er
 	case config.DriverEpoll:
 		plain, secure := splitByTLS(listeners)
 		s.net = newNetDriver(s, secure)
-		// The loop must not keep the only processor from TLS clients.
-		loop, err := newEpollDriver(s, plain, dedicated && (len(secure) == 0 || runtime.GOMAXPROCS(0) > 1))
-		return drivers{loop, s.net}, err
+		loops, err := newEpollDriver(s, plain, dedicated && s.mayHoldProcessors(len(secure) > 0))
+		return drivers{loops, s.net}, err
 	case config.DriverNet:
+		if s.cfg.IOThreads > 1 {
+			return nil, fmt.Errorf("io-threads %d needs io-driver epoll, which needs Linux: set io-threads to 1", s.cfg.IOThreads)
+		}
 		s.net = newNetDriver(s, listeners)
 		alarm := newTimerAlarm(s)
 		s.alarm = alarm

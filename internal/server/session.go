@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"log/slog"
 	"time"
 
@@ -9,17 +8,9 @@ import (
 	"github.com/zdelay/zdelay/resp"
 )
 
-const (
-	// A connection's turn in a round ends after this much input or this much time, whichever comes first.
-	turnBytes  = 32 << 10
-	turnMicros = 1000
-
-	// lingerTime is how long a connection is still read after its last reply. Closing a socket that has unread
-	// input resets it, which can destroy replies that the client has yet to read.
-	lingerTime = time.Second
-)
-
-var errInputLimit = errors.New("unparsed input passed client-query-buffer-limit")
+// lingerTime is how long a connection is still read after its last reply. Closing a socket that has unread input
+// resets it, which can destroy replies that the client has yet to read.
+const lingerTime = time.Second
 
 // A phase is a stage in a session's life. It only moves forward.
 type phase uint8
@@ -31,7 +22,7 @@ const (
 )
 
 // A session is all of a connection but its socket. Its methods need the server's lock unless they say otherwise,
-// and only the driver that owns it changes it.
+// and only the driver that owns it changes it, but for hungUp.
 type session struct {
 	srv    *Server
 	pool   *bufferPool
@@ -50,6 +41,7 @@ type session struct {
 
 	phase    phase
 	paused   bool  // the engine holds the client, so it is not read
+	waiting  bool  // the client was not ready for a command when it was last collected
 	starved  bool  // in holds only part of a command
 	hungUp   bool  // the peer has closed its side, though some of its bytes may be unread
 	eof      bool  // and all of them have been read
@@ -67,95 +59,6 @@ func (s *session) connect(link engine.Link) {
 
 // Facts implements half of engine.Link.
 func (s *session) Facts() engine.LinkFacts { return s.facts }
-
-// execute gives the connection one turn, on its buffered input followed by fresh. It keeps no reference to fresh.
-func (s *session) execute(fresh []byte) {
-	s.srv.received += int64(len(fresh))
-	if len(fresh) > 0 {
-		s.starved = false
-		s.underWay = s.srv.stopping
-	}
-	if s.phase != serving {
-		return
-	}
-	if s.in.len() == 0 {
-		s.in.append(s.pool, fresh[s.runCommands(fresh):])
-	} else {
-		s.in.append(s.pool, fresh)
-		s.in.consume(s.pool, s.runCommands(s.in.bytes()))
-	}
-	s.facts.InputBytes, s.facts.InputFree = s.in.len(), s.in.free()
-	if s.starved && len(fresh) > 0 {
-		s.noteTraffic() // a long command is on its way
-	}
-
-	if s.in.len() > s.srv.cfg.ClientQueryBufferLimit {
-		s.fault = errInputLimit
-		s.abort()
-	} else if s.in.len() > anonymousInputBytes && s.srv.engine.Anonymous(s.client) {
-		s.fault = errAnonymousInput
-		s.abort()
-	}
-	if s.client != nil && s.client.State() == engine.Closing {
-		s.queue(s.client.TakeReplies(nil)) // the engine has let go of it, and would not drop it if the log failed
-	}
-	s.leaveIfAbandoned()
-}
-
-// runCommands executes commands from the start of data for one turn, and returns how many bytes they took.
-func (s *session) runCommands(data []byte) (used int) {
-	if len(data) == 0 || s.starved {
-		return 0
-	}
-	srv, client := s.srv, s.client
-	if client.ReplyBytes() == 0 {
-		s.pool.put(client.TakeReplies(s.pool.get()))
-	}
-	start := srv.clock.Now()
-	for count, now := 0, start; client.State() == engine.Ready && !srv.stopping; count++ {
-		s.parser.MaxBulkLen, s.parser.Unauthenticated = srv.cfg.ProtoMaxBulkLen, srv.engine.Anonymous(client)
-		args, n, err := s.parser.Parse(data[used:])
-		if err != nil {
-			srv.engine.Reject(client, err)
-			break
-		}
-		if n == 0 {
-			s.starved = true
-			break
-		}
-		if data[used] != '*' && engine.IsRequestLine(args) {
-			srv.engine.DropHTTP(client)
-			break
-		}
-		if count%engine.PrefetchWindow == 0 && used+n < len(data) {
-			s.lookAhead(data[used:])
-		}
-		if srv.engine.SetTime(now); len(args) > 0 && !srv.engine.Execute(client, args) {
-			break
-		}
-		now = srv.clock.Refresh(start)
-		srv.engine.Finish(client, args, now)
-		used += n
-		if used == len(data) || used >= turnBytes || now.Mono-start.Mono >= turnMicros {
-			break
-		}
-	}
-	_, _, _ = s.parser.Parse(nil) // so that it lets go of data
-	return used
-}
-
-// lookAhead shows the engine the commands at the start of a pipeline. A parser of its own leaves the session's alone.
-func (s *session) lookAhead(data []byte) {
-	const windowBytes = 256 * engine.PrefetchWindow
-	data = data[:min(len(data), windowBytes)]
-	scout := &s.srv.scout
-	s.srv.engine.Prefetch(s.client, func() [][]byte {
-		args, n, _ := scout.Parse(data) // an error is reported when its turn comes
-		data = data[n:]
-		return args
-	})
-	scout.Reset()
-}
 
 // backlogged reports whether there are commands to execute without reading more.
 func (s *session) backlogged() bool {
@@ -179,7 +82,7 @@ func (s *session) collect() {
 
 func (s *session) takeReplies() {
 	state := s.client.State()
-	s.paused = state == engine.Held
+	s.paused, s.waiting = state == engine.Held, state != engine.Ready
 	if s.client.ReplyBytes() > 0 {
 		s.noteTraffic() // however long the reply took, the client's silence starts now
 	}
@@ -248,8 +151,8 @@ func (s *session) finished() bool {
 }
 
 // logOpened and logClosed are called without the lock, since a log may block.
-func (s *session) logOpened() {
-	s.srv.log(slog.LevelDebug, "accepted a client", "addr", s.facts.Addr)
+func (s *Server) logOpened(facts engine.LinkFacts) {
+	s.log(slog.LevelDebug, "accepted a client", "addr", facts.Addr)
 }
 
 func (s *session) logClosed() {
