@@ -1,9 +1,9 @@
 package list
 
 import (
+	"reflect"
 	"slices"
 	"sort"
-	"unsafe"
 
 	"github.com/zdelay/zdelay/listpack"
 )
@@ -32,7 +32,7 @@ func (d *deque) Len() int { return d.length }
 
 // Size returns the bytes held, in constant time.
 func (d *deque) Size() int {
-	return int(unsafe.Sizeof(List{})) + len(d.room)*int(unsafe.Sizeof(node{})) + d.bytes
+	return int(reflect.TypeFor[List]().Size()) + len(d.room)*int(reflect.TypeFor[node]().Size()) + d.bytes
 }
 
 // find returns the node that holds index, and the index within it.

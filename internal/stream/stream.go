@@ -7,9 +7,9 @@ package stream
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 	"sort"
-	"unsafe"
 )
 
 // A Stream is empty at its zero value.
@@ -46,7 +46,7 @@ func (s *Stream) Len() int { return s.length }
 
 // Size returns the bytes held.
 func (s *Stream) Size() int {
-	return int(unsafe.Sizeof(*s)) + len(s.nodes)*int(unsafe.Sizeof(node{})) + s.bytes
+	return int(reflect.TypeFor[Stream]().Size()) + len(s.nodes)*int(reflect.TypeFor[node]().Size()) + s.bytes
 }
 
 // LastID returns the greatest ID that the stream has ever had.
