@@ -17,6 +17,8 @@ func runCycle(ctx context.Context, b *testbed) ([]*table, error) {
 		return nil, nil
 	}
 	cpu := b.newTable("Server CPU time to add, take and acknowledge a job, in nanoseconds", cost, 0)
+	cpu.targets["cycle, pipeline depth 32"] = 3
+	cpu.targets["cycle, no pipeline"] = 3
 	err := b.eachRound(ctx, noPersistence(), func(_ int, servers []*server) error {
 		queues := make([]jobQueue, len(servers))
 		for i, s := range servers {

@@ -49,14 +49,9 @@ func runHoldup(ctx context.Context, b *testbed) ([]*table, error) {
 				continue
 			}
 			b.progress.Printf("  round %d: %s", round+1, step.row)
-			s, err := b.startServer(ctx, b.programs[0], noPersistence())
-			if err != nil {
+			if err := b.withZdelay(ctx, step.row, func(s *server) error { return step.measure(s, step.row) }); err != nil {
 				return nil, err
 			}
-			if err := step.measure(s, step.row); err != nil {
-				return nil, s.failed(step.row, err)
-			}
-			s.stop()
 		}
 	}
 	return []*table{idle, holdups.table}, nil

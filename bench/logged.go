@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 )
 
 func loggedWorkloads(fsync string) []workload {
@@ -20,6 +19,8 @@ func loggedWorkloads(fsync string) []workload {
 
 func runLogged(ctx context.Context, b *testbed) ([]*table, error) {
 	speed := b.newSpeedTables(fmt.Sprintf("one set of %d members, with the log on", b.members), b.loggedRequests)
+	speed.cpu.targets = map[string]float64{"ZADD, everysec": hotTarget, "ZINCRBY, everysec": hotTarget}
+	speed.throughput.targets = map[string]float64{"ZADD, always": 1, "ZADD, always, no pipeline": 1}
 	for _, fsync := range []string{"everysec", "always"} {
 		workloads := b.chosen(loggedWorkloads(fsync))
 		if len(workloads) == 0 {
@@ -27,8 +28,7 @@ func runLogged(ctx context.Context, b *testbed) ([]*table, error) {
 		}
 		err := b.withServers(ctx, withLog(fsync), func(servers []*server) error {
 			for _, s := range servers {
-				scores := rand.New(rand.NewPCG(0, 0))
-				if err := fillLogged(s, b.members, func(int) int { return scores.IntN(b.members) }); err != nil {
+				if err := fillLogged(s, b.members, randomScores(b.members)); err != nil {
 					return s.failed("loading", err)
 				}
 			}

@@ -21,7 +21,11 @@ func TestLuaQueueKeepsLeases(t *testing.T) {
 	}
 	redis, err := findProgram(t.Context(), "Redis", "redis-server", where)
 	must(err)
-	b := &testbed{machine: machine{serverCore: anyCore}, scratch: t.TempDir()}
+	m, err := inspectMachine()
+	if err != nil {
+		t.Skip(err)
+	}
+	b := &testbed{machine: m, scratch: t.TempDir()}
 	s, err := b.startServer(t.Context(), redis, noPersistence())
 	must(err)
 	defer s.stop()

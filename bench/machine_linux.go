@@ -74,9 +74,9 @@ func physicalCore(cpu int) string {
 }
 
 // startPinned must run on a locked thread that outlives the child.
-func startPinned(cmd *exec.Cmd, core int) error {
-	if core != anyCore {
-		if err := pinThread(0, core); err != nil {
+func startPinned(cmd *exec.Cmd, cores []int) error {
+	if len(cores) > 0 {
+		if err := pinThread(0, cores...); err != nil {
 			return err
 		}
 	}
@@ -101,11 +101,13 @@ func pinSelf(core int) error {
 	return nil
 }
 
-func pinThread(tid, core int) error {
+func pinThread(tid int, cores ...int) error {
 	var set unix.CPUSet
-	set.Set(core)
+	for _, core := range cores {
+		set.Set(core)
+	}
 	if err := unix.SchedSetaffinity(tid, &set); err != nil {
-		return fmt.Errorf("pinning to core %d: %w", core, err)
+		return fmt.Errorf("pinning to cores %v: %w", cores, err)
 	}
 	return nil
 }

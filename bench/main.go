@@ -36,6 +36,12 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"zset", "CPU time, throughput and memory on one large sorted set", runZSet},
+		{"commands", "CPU time of every other sorted-set command, and of other shapes of data", runCommands},
+		{"connections", "CPU time and the 99th percentile of ZADD with no pipeline, on few connections and many", runConnections},
+		{"threads", "zdelay with one I/O thread beside two", runThreads},
+		{"memory", "memory for many small sorted sets", runMemory},
+		{"scale", "hold-ups, CPU time and memory with a very large set", runScale},
+		{"release", "how much memory goes back to the system once data is removed", runRelease},
 		{"lateness", "how long after its due time a job reaches the client", runLateness},
 		{"cycle", "CPU time to add, take and acknowledge a job, beside the same in Lua", runCycle},
 		{"holdup", "the cost of idle waiters, and how long a burst of jobs holds up other clients", runHoldup},
@@ -53,7 +59,7 @@ func longSuites() []suite {
 
 type options struct {
 	zdelay, redis, valkey             string
-	rounds, requests, members         int
+	rounds, requests, members, large  int
 	beanstalkd                        string
 	jobs, cycles, waiters             int
 	dir                               string
@@ -61,8 +67,9 @@ type options struct {
 	snapshotMembers, writes, restarts int
 	calls, bullmqJobs                 int
 	node, bullmq                      string
-	window, soak                      time.Duration
+	window, soak, budget              time.Duration
 	soakConnections                   int
+	write                             page
 	only                              *regexp.Regexp
 	suites                            []suite
 }
@@ -81,6 +88,9 @@ func main() {
 }
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err error) {
+	if len(args) == 2 && args[0] == floorMode {
+		return serveFloor(args[1])
+	}
 	opts, err := parseOptions(args, stderr)
 	if err != nil {
 		return err
@@ -97,8 +107,15 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		if err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
+		start := report.Len()
 		for _, t := range tables {
 			report.WriteString(t.markdown(bed.programs))
+		}
+		if opts.write == "" {
+			continue
+		}
+		if err := errors.Join(opts.write.update(s.name, report.String()[start:]), opts.write.update(machineSection, bed.describe())); err != nil {
+			return err
 		}
 	}
 	if report.Len() == 0 {
@@ -121,6 +138,7 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.IntVar(&o.rounds, "rounds", 3, "measurements of each row on each server")
 	flags.IntVar(&o.requests, "requests", 256_000, "commands in a pipelined measurement; one with no pipeline sends a fifth")
 	flags.IntVar(&o.members, "members", 1_000_000, "members in the sorted set")
+	flags.IntVar(&o.large, "large", 10_000_000, "members in the very large set of scale and release")
 	flags.IntVar(&o.jobs, "jobs", 1_000_000, "jobs pending in lateness, and in a burst in holdup")
 	flags.IntVar(&o.cycles, "cycles", 32_000, "jobs in a pipelined measurement of cycle; one with no pipeline has a fifth")
 	flags.IntVar(&o.waiters, "waiters", 1000, "blocked clients on the idle server in holdup")
@@ -134,8 +152,10 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	flags.StringVar(&o.bullmq, "bullmq", "compat_test/clients/node", "`folder` whose node_modules holds BullMQ")
 	flags.IntVar(&o.bullmqJobs, "bullmq-jobs", 300, "jobs in a measurement of bullmq")
 	flags.DurationVar(&o.window, "window", time.Second, "length of a measurement that has no end of its own")
+	flags.DurationVar(&o.budget, "budget", 250*time.Millisecond, "about how much of Redis's CPU time a measurement in commands takes")
 	flags.DurationVar(&o.soak, "soak", 10*time.Minute, "length of soak")
 	flags.IntVar(&o.soakConnections, "soak-connections", 10_000, "connections that stay open in soak")
+	flags.StringVar((*string)(&o.write), "write", "", "also put the tables in this Markdown `file`, and draw the chart beside it")
 	only := flags.String("only", "", "measure only the rows whose name matches this `regexp`")
 
 	// Flags may follow suite names, where package flag would stop.
@@ -157,14 +177,22 @@ func parseOptions(args []string, help io.Writer) (options, error) {
 	if o.window < time.Millisecond || o.window > maxWindow {
 		return o, fmt.Errorf("-window must be from 1ms to %v", maxWindow)
 	}
+	if o.budget < time.Millisecond || o.budget > maxWindow {
+		return o, fmt.Errorf("-budget must be from 1ms to %v", maxWindow)
+	}
 	if o.soak < minSoak {
 		return o, fmt.Errorf("-soak must be at least %v", minSoak)
 	}
 	if o.only, err = regexp.Compile(*only); err != nil {
 		return o, fmt.Errorf("-only: %w", err)
 	}
-	o.suites, err = selectSuites(names)
-	return o, err
+	if o.suites, err = selectSuites(names); err != nil || o.write == "" {
+		return o, err
+	}
+	if *only != "" {
+		return o, errors.New("-write replaces whole tables, so it cannot go with -only")
+	}
+	return o, o.write.check(o.suites)
 }
 
 // checkCounts holds every integer flag to the range of a count.
@@ -197,7 +225,7 @@ func selectSuites(names []string) ([]suite, error) {
 func printUsage(w io.Writer, flags *flag.FlagSet) {
 	text := "Usage: go run ./bench [flags] [suite...]\n\nSuites (all but soak by default):\n"
 	for _, s := range slices.Concat(suites(), longSuites()) {
-		text += fmt.Sprintf("  %-10s %s\n", s.name, s.about)
+		text += fmt.Sprintf("  %-12s %s\n", s.name, s.about)
 	}
 	_, _ = io.WriteString(w, text+"\nFlags:\n")
 	flags.SetOutput(w)

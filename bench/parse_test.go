@@ -46,6 +46,8 @@ func TestParseOptions(t *testing.T) {
 		"-members 1000000001": "at most",
 		"-jobs 0":             "at least 1",
 		"-window 0s":          "-window",
+		"-write p.md -only x": "cannot go with -only",
+		"-write nosuch.md":    "nosuch.md",
 		"-only (":             "-only",
 		"zset -what":          "-what",
 	} {

@@ -11,7 +11,10 @@ import (
 	"time"
 )
 
-const noiseFloorRow = "idle server (noise floor)"
+const (
+	noiseFloorRow = "idle server (noise floor)"
+	holdupTarget  = 10 // milliseconds
+)
 
 // An exchange is a kind of command, which queue must make without allocating, and the bytes of its reply.
 type exchange struct {
@@ -62,6 +65,9 @@ func (t holdupTable) watch(ctx context.Context, s *server, row string, event fun
 	waits, err := p.askUntil(&over)
 	if err := errors.Join(err, <-eventErr); err != nil {
 		return err
+	}
+	if row != noiseFloorRow {
+		t.targets[row] = holdupTarget
 	}
 	t.add(row, "longest, ms", milliseconds(waits[len(waits)-1]))
 	t.add(row, "99th percentile, ms", milliseconds(percentile(waits, 99)))

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,7 +18,8 @@ func stampArrivals(conn net.Conn) (stampedRead, error) {
 	}
 	var optionErr error
 	err = raw.Control(func(fd uintptr) { optionErr = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_TIMESTAMPNS, 1) })
-	control := make([]byte, unix.CmsgSpace(int(unsafe.Sizeof(unix.Timespec{}))))
+	control := make([]byte, unix.CmsgSpace(binary.Size(unix.Timespec{})))
+	stamp := new(unix.Timespec)
 	return func(buf []byte) (int, time.Time, error) {
 		var n, controlLen int
 		var readErr error
@@ -34,7 +35,7 @@ func stampArrivals(conn net.Conn) (stampedRead, error) {
 		case controlLen < len(control):
 			return n, time.Time{}, errNoStamp
 		}
-		stamp := (*unix.Timespec)(unsafe.Pointer(&control[unix.CmsgLen(0)]))
-		return n, time.Unix(stamp.Unix()), nil
+		_, err = binary.Decode(control[unix.CmsgLen(0):], binary.NativeEndian, stamp)
+		return n, time.Unix(stamp.Unix()), err
 	}, errors.Join(err, optionErr)
 }

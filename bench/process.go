@@ -7,9 +7,6 @@ import (
 	"strings"
 )
 
-// anyCore leaves a process unpinned.
-const anyCore = -1
-
 // A process is a running program. Its output and err may be read once exited is closed.
 type process struct {
 	pid            int
@@ -18,9 +15,9 @@ type process struct {
 	err            error
 }
 
-// startProcess starts cmd, which must come from exec.CommandContext, on one
-// core. It and its children are killed when its context ends.
-func startProcess(cmd *exec.Cmd, core int) (*process, error) {
+// startProcess starts cmd, which must come from exec.CommandContext, on the given
+// cores, if any. It and its children are killed when its context ends.
+func startProcess(cmd *exec.Cmd, cores ...int) (*process, error) {
 	p := &process{exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	started := make(chan error)
@@ -30,7 +27,7 @@ func startProcess(cmd *exec.Cmd, core int) (*process, error) {
 		// and ends with this goroutine.
 		runtime.LockOSThread()
 		defer close(p.exited)
-		if err := startPinned(cmd, core); err != nil {
+		if err := startPinned(cmd, cores); err != nil {
 			started <- err
 			return
 		}
@@ -45,8 +42,8 @@ func startProcess(cmd *exec.Cmd, core int) (*process, error) {
 }
 
 // runToEnd runs cmd as startProcess does, and returns its standard output.
-func runToEnd(cmd *exec.Cmd, core int) (string, error) {
-	p, err := startProcess(cmd, core)
+func runToEnd(cmd *exec.Cmd, cores ...int) (string, error) {
+	p, err := startProcess(cmd, cores...)
 	if err != nil {
 		return "", err
 	}

@@ -34,7 +34,7 @@ func TestChildIsPinned(t *testing.T) {
 }
 
 func TestFamilyIncludesChildren(t *testing.T) {
-	child, err := startProcess(exec.CommandContext(t.Context(), "sleep", "600"), anyCore)
+	child, err := startProcess(exec.CommandContext(t.Context(), "sleep", "600"))
 	if err != nil {
 		t.Fatal(err)
 	}

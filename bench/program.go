@@ -11,9 +11,10 @@ import (
 )
 
 type program struct {
-	name    string // as shown in the report
-	path    string // absolute, since a server runs in a folder of its own
-	version string
+	name      string // as shown in the report
+	path      string // absolute, since a server runs in a folder of its own
+	version   string
+	bothCores bool // it runs on the client's core as well as the server's
 }
 
 func (b *testbed) findPrograms(ctx context.Context) error {
@@ -34,7 +35,7 @@ func (b *testbed) findPrograms(ctx context.Context) error {
 		path = filepath.Join(b.scratch, "zdelay")
 		build := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/zdelay/zdelay/cmd/zdelay")
 		build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+b.scratch)
-		if _, err := runToEnd(build, anyCore); err != nil {
+		if _, err := runToEnd(build); err != nil {
 			return fmt.Errorf("building zdelay: %w", err)
 		}
 	}
@@ -59,7 +60,7 @@ func findProgram(ctx context.Context, name, file, where string) (program, error)
 func identify(ctx context.Context, name, path, versionFlag string) (program, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	out, err := runToEnd(exec.CommandContext(ctx, path, versionFlag), anyCore)
+	out, err := runToEnd(exec.CommandContext(ctx, path, versionFlag))
 	if err != nil {
 		return program{}, fmt.Errorf("%s %s: %w", path, versionFlag, err)
 	}

@@ -30,6 +30,7 @@ func (b *testbed) measureRestarts(ctx context.Context, s *server, set string) (*
 	}
 	zdelay, redis := b.programs[0], b.programs[1]
 	t.programs = []program{zdelay, redis}
+	t.targets[restartRow] = 1
 	t.note = fmt.Sprintf("Rounds of the restart: %d.", b.restarts)
 
 	redisDir, err := b.newFolder(redis)

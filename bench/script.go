@@ -54,6 +54,7 @@ func runScript(ctx context.Context, b *testbed) ([]*table, error) {
 				nanos := float64(used) / float64(calls)
 				b.progress.Printf("  %-26s %-7s %6.0f ns", row.name, s.name, nanos)
 				cpu.add(row.name, s.name, nanos)
+				cpu.targets[row.name] = 1
 			}
 		}
 		return nil
@@ -72,7 +73,7 @@ func (r scriptRow) measure(ctx context.Context, s *server, calls int) (time.Dura
 	}
 	due := int64(calls) * int64(r.due)
 	err = s.client.load(int(due)+cyclePending, "1", func(i int) []string {
-		return []string{"ZADD", zsetKey, strconv.FormatInt(scriptNow+1-due+int64(i), 10), fmt.Sprintf("m:%012d", i)}
+		return []string{"ZADD", zsetKey, strconv.FormatInt(scriptNow+1-due+int64(i), 10), memberName(i)}
 	})
 	if err != nil {
 		return 0, err

@@ -46,17 +46,19 @@ func (b *testbed) startServer(ctx context.Context, p program, settings []string)
 // startServerIn is startServer in a folder that may hold data. The server may still be loading it.
 func (b *testbed) startServerIn(ctx context.Context, p program, dir string, settings []string) (*server, error) {
 	args := func(port string) []string { return append([]string{"--bind", loopback, "--port", port}, settings...) }
-	return b.launch(ctx, p, dir, args, func(c *client) (int64, error) {
-		pid, err := c.info("server", "process_id")
-		if err != nil {
-			return 0, err
-		}
-		return pid[0], nil
-	})
+	return b.launch(ctx, p, dir, args, askInfoForPID)
 }
 
 // A pidQuery asks a server for its process id, in the server's own protocol.
 type pidQuery func(*client) (int64, error)
+
+func askInfoForPID(c *client) (int64, error) {
+	pid, err := c.info("server", "process_id")
+	if err != nil {
+		return 0, err
+	}
+	return pid[0], nil
+}
 
 func (b *testbed) launch(ctx context.Context, p program, dir string, args func(port string) []string, ask pidQuery,
 ) (*server, error) {
@@ -67,7 +69,11 @@ func (b *testbed) launch(ctx context.Context, p program, dir string, args func(p
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, p.path, args(port)...)
 	cmd.Dir = dir
-	proc, err := startProcess(cmd, b.machine.serverCore)
+	cores := []int{b.machine.serverCore}
+	if p.bothCores {
+		cores = append(cores, b.machine.clientCore)
+	}
+	proc, err := startProcess(cmd, cores...)
 	if err != nil {
 		kill()
 		return nil, fmt.Errorf("starting %s: %w", p.name, err)
@@ -106,20 +112,49 @@ func (s *server) dial(ctx context.Context) (*client, error) {
 	return dial(ctx, net.JoinHostPort(loopback, s.port))
 }
 
-// withClients runs work on n new connections at once. The first failure, or
-// the end of ctx, closes them all, so that none is left blocked.
+// dialMany returns n connections that the server has accepted and answered on.
+func (s *server) dialMany(ctx context.Context, n int) ([]*client, error) {
+	var clients []*client
+	for range n {
+		c, err := s.dial(ctx)
+		if err == nil {
+			clients = append(clients, c)
+			_, err = c.do("PING")
+		}
+		if err != nil {
+			closeAll(clients)
+			return nil, err
+		}
+	}
+	return clients, nil
+}
+
+func closeAll(clients []*client) {
+	for _, c := range clients {
+		c.close()
+	}
+}
+
+// withClients is runClients on n new connections.
 func (s *server) withClients(ctx context.Context, n int, work func(i int, c *client) error) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	clients := make([]*client, n)
-	for i := range clients {
+	var clients []*client
+	defer func() { closeAll(clients) }()
+	for range n {
 		c, err := s.dial(ctx)
 		if err != nil {
 			return err
 		}
-		context.AfterFunc(ctx, c.close)
-		clients[i] = c
+		clients = append(clients, c)
 	}
+	return runClients(ctx, clients, work)
+}
+
+// runClients runs work on every client at once. The first failure, or
+// the end of ctx, closes them all, so that none is left blocked.
+func runClients(ctx context.Context, clients []*client, work func(i int, c *client) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(ctx, func() { closeAll(clients) })()
 	var running sync.WaitGroup
 	for i, c := range clients {
 		running.Go(func() {

@@ -8,6 +8,13 @@ import (
 	"strings"
 )
 
+const (
+	titlePrefix    = "### "
+	smallerHeading = "ratio (below 1 is smaller)"
+	targetHeading  = "target"
+	missed         = "**missed**"
+)
+
 // A quantity says which of two figures is better, and which way up their ratio goes.
 type quantity int
 
@@ -29,12 +36,14 @@ type table struct {
 	programs []program // those compared, if not all
 	note     string    // printed below the table
 	cells    map[cell]series
+	// targets bound a row's ratio or, among readings, its first column.
+	targets map[string]float64
 }
 
 type cell struct{ row, column string }
 
 func (o options) newTable(title string, q quantity, decimals int) *table {
-	return &table{title: title, quantity: q, decimals: decimals, only: o.only, cells: map[cell]series{}}
+	return &table{title: title, quantity: q, decimals: decimals, only: o.only, cells: map[cell]series{}, targets: map[string]float64{}}
 }
 
 // add records the next round's figure, unless -only leaves the row out.
@@ -70,10 +79,18 @@ func (t *table) markdown(programs []program) string {
 		}
 	}
 	header := slices.Concat([]string{""}, columns, comparison)
+	hasTargets := slices.ContainsFunc(t.rows, func(row string) bool { return t.targets[row] != 0 })
+	if hasTargets {
+		header = append(header, targetHeading)
+	}
+	hasFloor := slices.Contains(t.columns, floorName)
+	if hasFloor {
+		header = append(header, floorName, "above the floor")
+	}
 
 	var s strings.Builder
 	writeRow := func(cells []string) { fmt.Fprintf(&s, "| %s |\n", strings.Join(cells, " | ")) }
-	fmt.Fprintf(&s, "### %s\n\n", t.title)
+	fmt.Fprintf(&s, "%s%s\n\n", titlePrefix, t.title)
 	writeRow(header)
 	writeRow(append([]string{"---"}, slices.Repeat([]string{"---:"}, len(header)-1)...))
 	for _, row := range t.rows {
@@ -81,9 +98,20 @@ func (t *table) markdown(programs []program) string {
 		for _, column := range columns {
 			cells = append(cells, t.cells[cell{row, column}].summarize().format(t.decimals))
 		}
+		judged, known := t.cells[cell{row, columns[0]}].summarize(), true
 		if t.quantity != reading {
-			peer := t.best(row, programs[1:])
-			cells = append(cells, peer, t.ratioCell(row, programs[0].name, peer))
+			peer, text := t.best(row, programs[1:]), "too small to compare"
+			if judged, known = t.ratio(row, columns[0], peer); known {
+				text = judged.format(2)
+			}
+			cells = append(cells, peer, text)
+		}
+		if hasTargets {
+			cells = append(cells, t.verdict(row, judged.median, known))
+		}
+		if hasFloor {
+			floor, own := t.cells[cell{row, floorName}].summarize().median, t.cells[cell{row, columns[0]}].summarize().median
+			cells = append(cells, fmt.Sprintf("%.*f", t.decimals, floor), fmt.Sprintf("%.*f", t.decimals, own-floor))
 		}
 		writeRow(cells)
 	}
@@ -105,23 +133,39 @@ func (t *table) best(row string, peers []program) string {
 
 func (t *table) ratioHeading() string {
 	if t.quantity == size {
-		return "ratio (below 1 is smaller)"
+		return smallerHeading
 	}
 	return "ratio (above 1 is faster)"
 }
 
-func (t *table) ratioCell(row, subject, peer string) string {
+func (t *table) ratio(row, subject, peer string) (summary, bool) {
 	dividend, divisor := t.cells[cell{row, subject}], t.cells[cell{row, peer}]
 	if t.quantity == cost {
 		dividend, divisor = divisor, dividend
 	}
-	r, ok := ratio(dividend, divisor)
-	if !ok {
-		return "too small to compare"
-	}
-	return r.format(2)
+	return ratio(dividend, divisor)
 }
 
+// verdict gives the row's target, if it has one, and whether the median meets it.
+func (t *table) verdict(row string, median float64, known bool) string {
+	target := t.targets[row]
+	sign, met := "≥", median >= target
+	if t.quantity == size || t.quantity == reading {
+		sign, met = "≤", median <= target
+	}
+	switch {
+	case target == 0 || !known:
+		return ""
+	case met:
+		return fmt.Sprintf("%s %g met", sign, target)
+	}
+	return fmt.Sprintf("%s %g %s", sign, target, missed)
+}
+
+// format leaves out the spread if there is none.
 func (s summary) format(decimals int) string {
+	if s.low == s.high {
+		return fmt.Sprintf("%.*f", decimals, s.median)
+	}
 	return fmt.Sprintf("%.*f (%.*f–%.*f)", decimals, s.median, decimals, s.low, decimals, s.high)
 }

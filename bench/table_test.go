@@ -49,7 +49,7 @@ func TestTableComparesWithTheBetterPeer(t *testing.T) {
 				tab.add("dropped", name, figure)
 			}
 		}
-		want = "---: |\n| kept | 2 (1–4) | 8 (8–8) | 4 (4–4) | " + want + " |\n\n"
+		want = "---: |\n| kept | 2 (1–4) | 8 | 4 | " + want + " |\n\n"
 		if got := tab.markdown(programs); !strings.HasSuffix(got, want) {
 			t.Errorf("got\n%swant it to end in\n%s", got, want)
 		}
@@ -61,7 +61,7 @@ func TestReadingsAreNotCompared(t *testing.T) {
 	tab.add("row", "low", 1)
 	tab.add("row", "high", 2)
 	tab.note = "Note."
-	const want = "### Title\n\n|  | low | high |\n| --- | ---: | ---: |\n| row | 1 (1–1) | 2 (2–2) |\n\nNote.\n\n"
+	const want = "### Title\n\n|  | low | high |\n| --- | ---: | ---: |\n| row | 1 | 2 |\n\nNote.\n\n"
 	if got := tab.markdown(nil); got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}

@@ -83,6 +83,19 @@ func (b *testbed) withServers(ctx context.Context, settings []string, work func(
 	return work(servers)
 }
 
+// withZdelay calls work with a fresh zdelay.
+func (b *testbed) withZdelay(ctx context.Context, doing string, work func(*server) error) error {
+	s, err := b.startServer(ctx, b.programs[0], noPersistence())
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	if err := work(s); err != nil {
+		return s.failed(doing, err)
+	}
+	return nil
+}
+
 // inTurn puts a different item first in each round, so that none gains from its position.
 func inTurn[T any](items []T, round int) []T {
 	first := round % len(items)

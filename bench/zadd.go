@@ -41,6 +41,12 @@ func fillZSet(s *server, members int, score func(member int) int) error {
 	return checkZSet(s, members)
 }
 
+// randomScores gives the same scores to every server.
+func randomScores(members int) func(member int) int {
+	random := rand.New(rand.NewPCG(0, 0))
+	return func(int) int { return random.IntN(members) }
+}
+
 // randomZAdd gives a random member of the set a random score. Only one goroutine at a time may use it.
 func randomZAdd(members int, seed uint64) exchange {
 	random := rand.New(rand.NewPCG(seed, 0))

@@ -19,7 +19,6 @@ func zsetWorkloads() []workload {
 		{"ZINCRBY", 32, "ZINCRBY " + zsetKey + " __rand_int__ m:__rand_int__"},
 		{"ZRANK", 32, "ZRANK " + zsetKey + " m:__rand_int__"},
 		{"ZSCORE", 32, "ZSCORE " + zsetKey + " m:__rand_int__"},
-		{"ZADD, no pipeline", 1, "ZADD " + zsetKey + " __rand_int__ m:__rand_int__"},
 	}
 }
 
@@ -31,9 +30,11 @@ func runZSet(ctx context.Context, b *testbed) ([]*table, error) {
 	set := fmt.Sprintf("one set of %d members", b.members)
 	speed := b.newSpeedTables(set, b.requests)
 	memory := b.newTable("Resident memory in MiB, "+set, size, 1)
+	speed.cpu.targets = map[string]float64{"ZADD": hotTarget, "ZINCRBY": hotTarget, "ZRANK": hotTarget, "ZSCORE": commonTarget}
+	memory.targets[growthRow] = memoryTarget
 
-	err := b.eachRound(ctx, noPersistence(), func(round int, servers []*server) error {
-		for _, s := range servers {
+	measure := func(round int, servers []*server) error {
+		for _, s := range withData(servers) {
 			growth, err := memoryGrowth(s, func() error { return loadZSet(s, b.members, round) })
 			if err != nil {
 				return s.failed("loading", err)
@@ -43,7 +44,7 @@ func runZSet(ctx context.Context, b *testbed) ([]*table, error) {
 		if err := speed.measure(ctx, servers, workloads, round); err != nil {
 			return err
 		}
-		for _, s := range servers {
+		for _, s := range withData(servers) {
 			total, err := residentBytes(s.pid)
 			if err != nil {
 				return s.failed(totalRow, err)
@@ -51,8 +52,14 @@ func runZSet(ctx context.Context, b *testbed) ([]*table, error) {
 			memory.add(totalRow, s.name, mebibytes(total))
 		}
 		return nil
-	})
-	return []*table{speed.cpu, speed.throughput, memory}, err
+	}
+	for round := range b.rounds {
+		b.progress.Printf("round %d of %d", round+1, b.rounds)
+		if err := b.withServersAndFloor(ctx, func(servers []*server) error { return measure(round, inTurn(servers, round)) }); err != nil {
+			return nil, err
+		}
+	}
+	return []*table{speed.cpu, speed.throughput, memory}, nil
 }
 
 // speedTables collect the CPU time and throughput of workloads on the set.
@@ -72,7 +79,7 @@ func (t speedTables) measure(ctx context.Context, servers []*server, workloads [
 	for _, w := range workloads {
 		for _, s := range servers {
 			r, err := t.bed.drive(ctx, s, w, w.requests(t.requests), round)
-			if err == nil {
+			if err == nil && s.holdsData() {
 				err = checkZSet(s, t.bed.members)
 			}
 			if err != nil {
@@ -80,7 +87,9 @@ func (t speedTables) measure(ctx context.Context, servers []*server, workloads [
 			}
 			t.bed.progress.Printf("  %-30s %-7s %6.0f ns", w.name, s.name, r.nanosPerCommand)
 			t.cpu.add(w.name, s.name, r.nanosPerCommand)
-			t.throughput.add(w.name, s.name, r.commandsPerSecond/1000)
+			if s.holdsData() {
+				t.throughput.add(w.name, s.name, r.commandsPerSecond/1000)
+			}
 		}
 	}
 	return nil
@@ -91,7 +100,7 @@ func (t speedTables) measure(ctx context.Context, servers []*server, workloads [
 func loadZSet(s *server, members, round int) error {
 	scores := rand.New(rand.NewPCG(uint64(round), 0))
 	err := s.client.load(members, "1", func(i int) []string {
-		return []string{"ZADD", zsetKey, strconv.Itoa(scores.IntN(members)), fmt.Sprintf("m:%012d", i)}
+		return []string{"ZADD", zsetKey, strconv.Itoa(scores.IntN(members)), memberName(i)}
 	})
 	if err != nil {
 		return err
