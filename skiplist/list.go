@@ -26,6 +26,7 @@ type List struct {
 	nodes   slab.Slab[node]
 	pages   pagePool
 	length  int
+	peak    int      // the most nodes so far, and so above the number of each
 	frame   int      // bytes held by node headers and links
 	outside int      // bytes held by long members
 	coin    rand.PCG // draws the heights of towers
@@ -53,6 +54,7 @@ func (l *List) Size() int {
 
 // measureFrame follows a change in the number of nodes.
 func (l *List) measureFrame() {
+	l.peak = max(l.peak, l.nodes.Len())
 	l.frame = l.nodes.Size() + cap(l.levels)*levelBytes
 	for h := range l.levels {
 		l.frame += l.levels[h].Size()
@@ -138,6 +140,12 @@ func (l *List) DeleteRange(start, end int) {
 	}
 	c := l.At(start)
 	id, i := c.id, int(c.index)
+	if stop := i + end - start; stop <= c.node.len() {
+		if l.cut(id, i, stop) {
+			l.tidy(id)
+		}
+		return
+	}
 	for left := end - start; left > 0; i = 0 {
 		n := l.nodes.At(id)
 		next, count := l.base(l.base(n.link).next).node, min(left, n.len()-i)

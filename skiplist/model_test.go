@@ -173,6 +173,11 @@ func (p *pair) check() {
 	checkInvariants(p.T, p.list)
 	p.checkRange(0, p.list.Len())
 	p.checkRange(p.someRange(200))
+	picks := make([]Cursor, min(len(p.model), 3))
+	p.list.Sample(p.rng, picks)
+	for _, c := range picks {
+		p.expect(c, c.Rank())
+	}
 	if p.list.Len() != len(p.model) {
 		p.Fatalf("Len() = %d, want %d", p.list.Len(), len(p.model))
 	}
@@ -227,6 +232,15 @@ func TestAgainstModel(t *testing.T) {
 			})
 		}
 	}
+}
+
+// A tall list tells the scores near its tail from the rest.
+func TestInsertBehindTheTail(t *testing.T) {
+	p := newPair(t, 1, func(p *pair) float64 { return float64((p.serial - p.rng.IntN(1<<p.rng.IntN(16))) / 4) })
+	for range 40_000 {
+		p.insert()
+	}
+	p.check()
 }
 
 func TestDeleteLongRanges(t *testing.T) {

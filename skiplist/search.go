@@ -37,9 +37,14 @@ func (l *List) locate(score float64, member []byte) uint32 {
 	if id := l.base(last).node; last == head || !l.nodes.At(id).startsAfter(score, member) {
 		return id
 	}
+	h, id := len(l.levels)-1, uint32(head)
+	if l.nearTail(score) {
+		for h, id = 0, last; !l.lastCovers(h, score); h++ {
+			id = l.levels[h].At(id).up
+		}
+	}
 	var k *link
-	id := uint32(head)
-	for h := len(l.levels) - 1; h >= 0; h-- {
+	for ; h >= 0; h-- {
 		links := &l.levels[h]
 		for k = links.At(id); score >= k.fence && k.next != head; {
 			next := links.At(k.next)
@@ -51,6 +56,21 @@ func (l *List) locate(score float64, member []byte) uint32 {
 		id = k.down
 	}
 	return k.node
+}
+
+// nearTail reports whether score belongs in the last few hundred nodes. That is
+// where a queue's many producers add, so they are in cache, and a climb from the
+// tail is shorter than a descent from the top.
+func (l *List) nearTail(score float64) bool {
+	const nearLevel = 4
+	return l.lastCovers(min(nearLevel, len(l.levels)-1), score)
+}
+
+// lastCovers reports whether score is beyond every link of level h but the last.
+func (l *List) lastCovers(h int, score float64) bool {
+	links := &l.levels[h]
+	last := links.At(head).prev
+	return last == head || score > links.At(links.At(last).prev).fence
 }
 
 // At returns a cursor on the entry with the given rank, counted from 0. If there

@@ -1,6 +1,8 @@
 package zset
 
 import (
+	"runtime"
+
 	"github.com/zdelay/zdelay/internal/dict"
 	"github.com/zdelay/zdelay/skiplist"
 )
@@ -10,12 +12,19 @@ const (
 
 	// noNode is a number that no node has.
 	noNode = 1 << 31
+
+	// slotBatch is how many of the dict's slots a removal loads at once.
+	slotBatch = 32
+
+	// cachedMembers is about the largest set whose dict stays in cache.
+	cachedMembers = 8192
 )
 
 // large is the encoding of a set that has outgrown its limits.
 type large struct {
 	list  *skiplist.List
 	nodes dict.Dict // from a member's hash to its node in list
+	pops  uint8     // counts single removals at the ends, and wraps
 }
 
 func newLarge() *large {
@@ -79,12 +88,62 @@ func (z *large) remove(member []byte) bool {
 }
 
 func (z *large) removeRange(start, end int) {
+	if end-start == 1 {
+		z.removeAt(start)
+		return
+	}
+	// The slots of a batch are loaded together, so that their misses overlap.
+	var hashes, nodes [slotBatch]uint32
 	c := z.list.At(start)
-	for range end - start {
-		z.nodes.Remove(z.nodes.Hash(c.Member()), c.Node())
-		c = c.Next()
+	for left := end - start; left > 0; left -= slotBatch {
+		batch := hashes[:min(left, slotBatch)]
+		for i := range batch {
+			batch[i], nodes[i] = z.nodes.Hash(c.Member()), c.Node()
+			c = c.Next()
+		}
+		runtime.KeepAlive(z.nodes.Touch(batch))
+		for i, hash := range batch {
+			z.nodes.Remove(hash, nodes[i])
+		}
 	}
 	z.list.DeleteRange(start, end)
+}
+
+// removeAt takes a removal at either end for one of a series, and now and then
+// loads the slots that the next ones will need.
+func (z *large) removeAt(rank int) {
+	c := z.list.At(rank)
+	if n := z.list.Len(); n > cachedMembers && (rank == 0 || rank == n-1) {
+		if z.pops++; z.pops%slotBatch == 0 {
+			z.touchSlots(min(rank, n-slotBatch))
+		}
+	}
+	z.nodes.Remove(z.nodes.Hash(c.Member()), c.Node())
+	z.list.Delete(c)
+}
+
+// touchSlots loads the dict's slots for a batch of members, from a rank on.
+func (z *large) touchSlots(start int) {
+	var hashes [slotBatch]uint32
+	c := z.list.At(start)
+	for i := range hashes {
+		hashes[i] = z.nodes.Hash(c.Member())
+		c = c.Next()
+	}
+	runtime.KeepAlive(z.nodes.Touch(hashes[:]))
+}
+
+// countBelowMember tries the dict first. A bound is often a member, as when a
+// client pages, and a descent by name misses the cache at every comparison.
+func (z *large) countBelowMember(member []byte, orEqual bool) int {
+	switch c := z.find(member); {
+	case !c.Valid():
+		return z.list.CountBelowMember(member, orEqual)
+	case orEqual:
+		return c.Rank() + 1
+	default:
+		return c.Rank()
+	}
 }
 
 // scan walks the table and finds the member of each pair by hashing those in its

@@ -135,7 +135,7 @@ func (s *Set) CountBelow(score float64, orEqual bool) int {
 // others it returns some number from 0 to Len.
 func (s *Set) CountBelowMember(member []byte, orEqual bool) int {
 	if s.large != nil {
-		return s.large.list.CountBelowMember(member, orEqual)
+		return s.large.countBelowMember(member, orEqual)
 	}
 	return s.packed.countBelowMember(member, orEqual)
 }

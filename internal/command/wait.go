@@ -98,11 +98,11 @@ const longestTimeout = math.MaxInt64 / 2
 
 // parseTimeout reads a timeout in seconds, and returns it in microseconds.
 func (c *Call) parseTimeout(arg []byte) (int64, error) {
-	long, ok := number.ParseLong(arg)
+	seconds, ok := parseSeconds(arg)
 	if !ok {
 		return 0, Error("ERR timeout is not a float or out of range")
 	}
-	switch seconds := long.Float64(); {
+	switch {
 	case seconds*1e3 >= float64(math.MaxInt64-c.Keyspace.Now()):
 		return 0, Error("ERR timeout is out of range")
 	case seconds*1e3 <= -1:
@@ -112,4 +112,16 @@ func (c *Call) parseTimeout(arg []byte) (int64, error) {
 	default:
 		return int64(min(max(math.Round(seconds*1e6), 1), longestTimeout)), nil
 	}
+}
+
+// parseSeconds spares a whole number the allocations of a long double.
+func parseSeconds(arg []byte) (float64, bool) {
+	if whole, err := ParseInt(arg); err == nil {
+		return float64(whole), true
+	}
+	long, ok := number.ParseLong(arg)
+	if !ok {
+		return 0, false
+	}
+	return long.Float64(), true
 }
