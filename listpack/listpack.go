@@ -131,30 +131,37 @@ func (l List) Find(pos int, v Value, skip int) (found, index int, ok bool) {
 	} else {
 		number, isNumber = parseInt(text)
 	}
-	for wait, end := 0, l.End(); pos < end; index++ {
-		tag := l[pos]
-		switch {
-		case wait > 0:
-			wait--
-		case tag&0xC0 == tagString6:
+	// Walking is a chain of loads. Branching on the tag that a short text would have
+	// takes the entries of its length out of the chain.
+	likeTag := -1
+	if 0 < len(text) && len(text) < 1<<6 {
+		likeTag = tagString6 | len(text)
+	}
+	for end := l.End(); pos < end; {
+		if int(l[pos]) == likeTag {
 			// Neighbours tend to share a prefix, so the last byte is tried first.
-			n := int(tag & 0x3F)
-			if n == len(text) && (n == 0 || l[pos+n] == text[n-1] && string(l[pos+1:pos+1+n]) == string(text)) {
+			if n := len(text); l[pos+n] == text[n-1] && string(l[pos+1:pos+1+n]) == string(text) {
 				return pos, index, true
 			}
-			wait = skip
-		default:
-			entry, _ := l.Read(pos)
+			pos += len(text) + 2
+		} else if tag := l[pos]; tag&0xC0 == tagString6 && len(text) > 0 {
+			pos += int(tag&0x3F) + 2
+		} else {
+			entry, next := l.Read(pos)
 			if entry.text == nil && isNumber && entry.number == number ||
 				entry.text != nil && string(entry.text) == string(text) {
 				return pos, index, true
 			}
-			wait = skip
+			pos = next
 		}
-		if size := shortEntrySizes[tag]; size != 0 {
-			pos += int(size)
-		} else {
-			pos = l.afterLongString(pos)
+		index++
+		for wait := skip; wait > 0 && pos < end; wait-- {
+			if size := shortEntrySizes[l[pos]]; size != 0 {
+				pos += int(size)
+			} else {
+				pos = l.afterLongString(pos)
+			}
+			index++
 		}
 	}
 	return pos, index, false

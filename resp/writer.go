@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 
@@ -119,6 +120,23 @@ func (w *Writer) Double(f float64) {
 	}
 }
 
+// BulkAndScore writes b, and then f as Redis prints a score, as two bulk strings.
+// In RESP2 that is Bulk and Double, in less time.
+func (w *Writer) BulkAndScore(b []byte, f float64) {
+	if !w.admit(len(b)) {
+		return
+	}
+	text, length := number.ShortScore(f)
+	out := append(appendBulkHeader(w.buf, len(b)), b...)
+	if length == 0 {
+		out = appendBulkScore(appendCRLF(out), f)
+	} else {
+		out = append(out, '\r', '\n', '$', '0'+byte(length), '\r', '\n')
+		out = binary.LittleEndian.AppendUint64(out, text)[:len(out)+length]
+	}
+	w.keep(appendCRLF(out))
+}
+
 // appendBulkScore prints f in place, and then fills in the length before it.
 func appendBulkScore(dst []byte, f float64) []byte {
 	const header = "$0\r\n"
@@ -192,6 +210,14 @@ func (w *Writer) InsertArray(at, n int) {
 	var buf [24]byte
 	if header := redcon.AppendArray(buf[:0], n); w.admit(len(header)) {
 		w.buf = slices.Insert(w.buf, at, header...)
+	}
+}
+
+// InsertBulk puts a bulk string before what was written since Len returned at.
+func (w *Writer) InsertBulk(at int, b []byte) {
+	var buf [32]byte
+	if bulk := appendCRLF(append(appendBulkHeader(buf[:0], len(b)), b...)); w.admit(len(bulk)) {
+		w.buf = slices.Insert(w.buf, at, bulk...)
 	}
 }
 

@@ -26,6 +26,9 @@ var replies = []struct {
 	{func(w *Writer) { w.Set(2) }, "*2\r\n", "~2\r\n"},
 	{func(w *Writer) { w.Push(2) }, "*2\r\n", ">2\r\n"},
 	{func(w *Writer) { w.InsertArray(w.Len(), 0) }, "*0\r\n", "*0\r\n"},
+	{func(w *Writer) { w.InsertBulk(w.Len(), []byte("17")) }, "$2\r\n17\r\n", "$2\r\n17\r\n"},
+	{func(w *Writer) { w.BulkAndScore([]byte("a"), 70) }, "$1\r\na\r\n$2\r\n70\r\n", "$1\r\na\r\n$2\r\n70\r\n"},
+	{func(w *Writer) { w.BulkAndScore(nil, -0.5) }, "$0\r\n\r\n$4\r\n-0.5\r\n", "$0\r\n\r\n$4\r\n-0.5\r\n"},
 	{func(w *Writer) { w.Raw([]byte(":1\r\n")) }, ":1\r\n", ":1\r\n"},
 }
 

@@ -13,40 +13,62 @@ const (
 	cacheLine     = 64
 )
 
-// PrefetchMembers brings into cache what [List.Find] needs for each member in
-// the node of the same index, and with links also what its rank or its removal
-// needs. It looks at the first 32, and changes nothing.
-func (l *List) PrefetchMembers(nodes []uint32, members [][]byte, links bool) {
-	nodes = nodes[:min(len(nodes), prefetchWidth)]
-	sum := l.touchSlots(nodes)
-	var found [prefetchWidth][]byte
-	for i, id := range nodes {
-		found[i] = l.nodes.At(id).firstMarked(markOf(members[i]))
+// A MemberHint announces a call of [List.Find], for [PrefetchMembers].
+type MemberHint struct {
+	List   *List
+	Node   uint32
+	Member []byte
+}
+
+// A ScoreHint announces a call of [List.Insert], for [PrefetchScores].
+type ScoreHint struct {
+	List  *List
+	Score float64
+}
+
+// PrefetchMembers brings into cache what finding each member needs, and with
+// links also what its rank or its removal needs. It looks at the first 32 hints,
+// and changes nothing.
+func PrefetchMembers(hints []MemberHint, links bool) {
+	hints = hints[:min(len(hints), prefetchWidth)]
+	var (
+		nodes [prefetchWidth]*node
+		found [prefetchWidth][]byte
+	)
+	for i := range hints {
+		nodes[i] = hints[i].List.nodes.At(hints[i].Node)
 	}
-	for _, member := range found[:len(nodes)] {
+	sum := touchSlots(nodes[:len(hints)])
+	for i := range hints {
+		found[i] = nodes[i].firstMarked(markOf(hints[i].Member))
+	}
+	for _, member := range found[:len(hints)] {
 		if len(member) > 0 {
 			sum += uint32(member[0]) + uint32(member[len(member)-1])
 		}
 	}
 	if links {
-		sum += l.touchLinks(nodes)
+		sum += touchLinks(hints, nodes[:len(hints)])
 	}
 	runtime.KeepAlive(sum)
 }
 
-// PrefetchScores brings into cache what [List.Insert] needs for each score. It
-// looks at the first 32, and changes nothing.
-func (l *List) PrefetchScores(scores []float64) {
-	if l.length == 0 {
-		return
-	}
+// PrefetchScores brings into cache what inserting each score needs. It looks at
+// the first 32 hints, and changes nothing.
+func PrefetchScores(hints []ScoreHint) {
+	hints = hints[:min(len(hints), prefetchWidth)]
 	var ids [prefetchWidth]uint32
-	nodes := ids[:min(len(scores), prefetchWidth)]
-	l.descendTogether(scores[:len(nodes)], nodes)
-	sum := l.touchSlots(nodes)
-	for _, id := range nodes {
+	descendTogether(hints, ids[:len(hints)])
+	nodes := make([]*node, 0, prefetchWidth)
+	for i, h := range hints {
+		if h.List.length > 0 {
+			nodes = append(nodes, h.List.nodes.At(ids[i]))
+		}
+	}
+	sum := touchSlots(nodes)
+	for _, n := range nodes {
 		// The new member's bytes go just below the others.
-		if n := l.nodes.At(id); n.low > 0 {
+		if n.low > 0 {
 			sum += uint32(n.page[n.low-1])
 		}
 	}
@@ -54,32 +76,41 @@ func (l *List) PrefetchScores(scores []float64) {
 }
 
 // descendTogether sets at[i], which starts as the head, to the last node that
-// may hold scores[i]. All the descents move one link at a time, and loading is
-// kept apart from deciding, since a mispredicted branch would end the overlap.
-func (l *List) descendTogether(scores []float64, at []uint32) {
+// may hold the score of hints[i]. All the descents move one link at a time, and
+// loading is kept apart from deciding, since a mispredicted branch would end the
+// overlap.
+func descendTogether(hints []ScoreHint, at []uint32) {
 	var (
+		levels [prefetchWidth]*level
 		moving [prefetchWidth]int
 		seen   [prefetchWidth]link
 	)
-	for h := len(l.levels) - 1; h >= 0; h-- {
-		links := &l.levels[h]
-		for i := range scores {
-			moving[i] = i
+	height := 0
+	for _, hint := range hints {
+		height = max(height, len(hint.List.levels))
+	}
+	for h := height - 1; h >= 0; h-- {
+		count := 0
+		for i, hint := range hints {
+			if h < len(hint.List.levels) {
+				levels[i], moving[count] = &hint.List.levels[h], i
+				count++
+			}
 		}
-		for count := len(scores); count > 0; {
+		for count > 0 {
 			for _, i := range moving[:count] {
-				seen[i] = *links.At(at[i])
+				seen[i] = *levels[i].At(at[i])
 			}
 			still := 0
 			for _, i := range moving[:count] {
 				at[i], moving[still] = seen[i].next, i
-				if scores[i] > seen[i].fence {
+				if hints[i].Score > seen[i].fence {
 					still++
 				}
 			}
 			count = still
 		}
-		for i := range scores {
+		for i := range hints { // a list that is not this tall has seen a zero link, and stays at its head
 			if at[i] = seen[i].down; h == 0 {
 				at[i] = seen[i].node
 			}
@@ -88,12 +119,11 @@ func (l *List) descendTogether(scores []float64, at []uint32) {
 }
 
 // touchSlots loads the headers of the nodes, and then their slots.
-func (l *List) touchSlots(nodes []uint32) (sum uint32) {
-	for _, id := range nodes {
-		sum += l.nodes.At(id).link
+func touchSlots(nodes []*node) (sum uint32) {
+	for _, n := range nodes {
+		sum += n.link
 	}
-	for _, id := range nodes {
-		n := l.nodes.At(id)
+	for _, n := range nodes {
 		for at := 0; at < n.len()*slotSize; at += cacheLine {
 			sum += uint32(n.page[at])
 		}
@@ -102,18 +132,19 @@ func (l *List) touchSlots(nodes []uint32) (sum uint32) {
 }
 
 // touchLinks loads the lowest links over each node. Higher ones stay in cache.
-func (l *List) touchLinks(nodes []uint32) (sum uint32) {
+func touchLinks(hints []MemberHint, nodes []*node) (sum uint32) {
 	const coldLevels = 3
 	var at [prefetchWidth]uint32
-	for i, id := range nodes {
-		at[i] = l.nodes.At(id).link
+	for i, n := range nodes {
+		at[i] = n.link
 	}
-	for h := range min(coldLevels, len(l.levels)) {
-		links := &l.levels[h]
-		for i := range nodes {
-			k := links.At(at[i])
-			sum += links.At(k.prev).span
-			at[i] = k.up
+	for h := range coldLevels {
+		for i := range hints {
+			if levels := hints[i].List.levels; h < len(levels) {
+				k := levels[h].At(at[i])
+				sum += levels[h].At(k.prev).span
+				at[i] = k.up
+			}
 		}
 	}
 	return sum

@@ -68,45 +68,47 @@ func (p *packed) rank(member []byte) (rank int, score float64, ok bool) {
 	return rank, score, true
 }
 
-// precedes reports whether the pair at pos sorts before (score, member), and
-// gives the position of the next.
-func (p *packed) precedes(pos int, member []byte, score float64) (before bool, next int) {
-	m, s, next := p.read(pos)
-	return s < score || s == score && bytes.Compare(m, member) < 0, next
+// precedes reports whether the pair at pos sorts before (score, member).
+func (p *packed) precedes(pos int, member []byte, score float64) bool {
+	m, s, _ := p.read(pos)
+	return s < score || s == score && bytes.Compare(m, member) < 0
 }
 
-// search returns the position at which (score, member) belongs. It tries the end
-// first, since that is where a queue grows.
-func (p *packed) search(member []byte, score float64) int {
-	pos, end := p.list.First(), p.list.End()
-	if pos == end {
-		return end
-	}
-	if before, _ := p.precedes(p.prev(end), member, score); before {
-		return end
-	}
-	for {
-		before, next := p.precedes(pos, member, score)
-		if !before {
-			return pos
+// search returns the position at which (score, member) belongs, which is known
+// not to be before pos.
+func (p *packed) search(pos int, member []byte, score float64) int {
+	for list, end := p.list, p.list.End(); pos < end; {
+		v, next := list.Read(list.Next(pos))
+		if s := decodeScore(v); s > score || s == score && !p.precedes(pos, member, score) {
+			break
 		}
 		pos = next
 	}
+	return pos
 }
 
-// insert adds a member that is known to be absent.
+// insert adds a member that is known to be absent. It tries the end first, since
+// that is where a queue grows.
 func (p *packed) insert(member []byte, score float64) {
+	pos := p.list.End()
+	if first := p.list.First(); pos > first && !p.precedes(p.prev(pos), member, score) {
+		pos = p.search(first, member, score)
+	}
 	var buf scoreBytes
-	p.list = p.list.Insert(p.search(member, score), listpack.String(member), encodeScore(score, &buf))
+	p.list = p.list.Insert(pos, listpack.String(member), encodeScore(score, &buf))
 }
 
 // rescore changes the score of the pair at pos. Entries hold no offsets, so the
 // pair reaches its new place by a rotation of bytes, and the list needs no room
 // for a second copy.
 func (p *packed) rescore(pos int, score float64) {
-	member, _, next := p.read(pos)
+	member, current, next := p.read(pos)
 	scoreOffset := p.list.Next(pos) - pos
-	switch to := p.search(member, score); {
+	from := p.list.First()
+	if score > current {
+		from = next
+	}
+	switch to := p.search(from, member, score); {
 	case to < pos:
 		swapParts(p.list[to:next], pos-to)
 		pos = to

@@ -1,9 +1,15 @@
 package zset
 
-import "runtime"
+import (
+	"runtime"
 
-// A Hint announces a coming call on a member, for [Set.Prefetch].
+	"github.com/zdelay/zdelay/internal/dict"
+	"github.com/zdelay/zdelay/skiplist"
+)
+
+// A Hint announces a coming call on a member, for [Prefetch].
 type Hint struct {
+	Set    *Set // nil voids the hint
 	Member []byte
 	Use    Use
 	Score  float64 // for UseSet and UseIncrement
@@ -22,46 +28,85 @@ const (
 
 const prefetchWidth = 32
 
+// PrefetchSets brings into cache what any call on each of the sets starts with,
+// and changes nothing. It passes over nil.
+func PrefetchSets(sets []*Set) {
+	// The processor sees a longer scan of a listpack coming by itself.
+	const cacheLine, packedBytes = 64, 512
+	sum := 0
+	for _, s := range sets {
+		if s != nil {
+			sum += len(s.packed.list)
+		}
+	}
+	for _, s := range sets {
+		switch {
+		case s == nil:
+		case s.large != nil:
+			sum += s.large.nodes.Len() + s.large.list.Len()
+		default:
+			for at := 0; at < min(len(s.packed.list), packedBytes); at += cacheLine {
+				sum += int(s.packed.list[at])
+			}
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
 // Prefetch brings into cache what the first 32 hinted calls will need, and
-// changes nothing. It pays on a set too large for the cache, since it overlaps
-// the misses that the calls would take in turn.
-func (s *Set) Prefetch(hints []Hint) {
-	if s.large != nil {
-		s.large.prefetch(hints[:min(len(hints), prefetchWidth)])
+// changes nothing. It pays on sets too large or too many for the cache, since it
+// overlaps the misses that the calls would take in turn. It passes over packed sets.
+func Prefetch(hints []Hint) {
+	var (
+		useful [prefetchWidth]*Hint
+		hashes [prefetchWidth]uint32
+	)
+	count := 0
+	for i := range min(len(hints), prefetchWidth) {
+		if h := &hints[i]; h.Set != nil && h.Set.large != nil {
+			useful[count], hashes[count] = h, h.Set.large.nodes.Hash(h.Member)
+			count++
+		}
+	}
+	if count > 0 {
+		prefetchMembers(useful[:count], hashes[:count])
+		prefetchScores(useful[:count])
 	}
 }
 
-func (z *large) prefetch(hints []Hint) {
-	var (
-		hashes, nodes [prefetchWidth]uint32
-		members       [prefetchWidth][]byte
-		scores        [prefetchWidth]float64
-	)
-	for i := range hints {
-		hashes[i] = z.nodes.Hash(hints[i].Member)
+func prefetchMembers(hints []*Hint, hashes []uint32) {
+	var probes [prefetchWidth]dict.Probe
+	for i, h := range hints {
+		probes[i] = h.Set.large.nodes.Probe(hashes[i])
 	}
-	runtime.KeepAlive(z.nodes.Touch(hashes[:len(hints)]))
-
-	present, links := 0, false
+	var sum uint64
 	for i := range hints {
-		if p := z.nodes.Probe(hashes[i]); p.Next() {
-			nodes[present], members[present] = p.Ref(), hints[i].Member
-			links = links || hints[i].Use > UseScore
-			present++
+		sum += probes[i].Touch()
+	}
+	runtime.KeepAlive(sum)
+
+	present, links := make([]skiplist.MemberHint, 0, prefetchWidth), false
+	for i, h := range hints {
+		if p := &probes[i]; p.Next() {
+			present = append(present, skiplist.MemberHint{List: h.Set.large.list, Node: p.Ref(), Member: h.Member})
+			links = links || h.Use > UseScore
 		}
 	}
-	z.list.PrefetchMembers(nodes[:present], members[:present], links)
+	skiplist.PrefetchMembers(present, links)
+}
 
-	targets := scores[:0]
+func prefetchScores(hints []*Hint) {
+	targets := make([]skiplist.ScoreHint, 0, prefetchWidth)
 	for _, h := range hints {
+		if h.Use < UseSet {
+			continue
+		}
+		target := skiplist.ScoreHint{List: h.Set.large.list, Score: h.Score}
 		if h.Use == UseIncrement {
-			if c := z.find(h.Member); c.Valid() {
-				h.Score += c.Score()
-			}
+			current, _ := h.Set.Score(h.Member)
+			target.Score += current
 		}
-		if h.Use >= UseSet {
-			targets = append(targets, h.Score)
-		}
+		targets = append(targets, target)
 	}
-	z.list.PrefetchScores(targets)
+	skiplist.PrefetchScores(targets)
 }

@@ -224,7 +224,8 @@ func scanKeys(c *Call) error {
 	if err != nil {
 		return err
 	}
-	return s.reply(c, c.DB.Scan(cursor, s.count, func(key, typeName string) {
+	s.begin(c.Reply)
+	return s.end(c.DB.Scan(cursor, s.count, func(key, typeName string) {
 		if (s.typeName == nil || Is(s.typeName, typeName)) && s.matches([]byte(key)) {
 			s.add([]byte(key))
 		}

@@ -16,7 +16,8 @@ type scan struct {
 	typeName []byte        // nil matches all
 	noValues bool
 
-	found   resp.Writer
+	out     *resp.Writer
+	start   int // where in out the entries begin
 	entries int
 }
 
@@ -91,7 +92,8 @@ func scanWithin[H any, P interface {
 			return err
 		}
 	}
-	return s.reply(c, step(&s, &handle, cursor))
+	s.begin(c.Reply)
+	return s.end(step(&s, &handle, cursor))
 }
 
 // ParsePattern refuses a pattern that could keep the server busy for minutes.
@@ -105,16 +107,26 @@ func ParsePattern(arg []byte) (*glob.Pattern, error) {
 
 func (s *scan) matches(name []byte) bool { return s.pattern == nil || s.pattern.Match(name) }
 
+// begin starts the reply. The cursor and the count come first in it but are
+// known last, so end puts them in.
+func (s *scan) begin(out *resp.Writer) {
+	out.Array(2)
+	s.out, s.start = out, out.Len()
+}
+
 func (s *scan) add(text []byte) {
-	s.found.Bulk(text)
+	s.out.Bulk(text)
 	s.entries++
 }
 
-func (s *scan) reply(c *Call, next uint64) error {
+func (s *scan) addScored(member []byte, score float64) {
+	s.out.BulkAndScore(member, score)
+	s.entries += 2
+}
+
+func (s *scan) end(next uint64) error {
 	var digits [20]byte
-	c.Reply.Array(2)
-	c.Reply.Bulk(strconv.AppendUint(digits[:0], next, 10))
-	c.Reply.Array(s.entries)
-	c.Reply.Raw(s.found.Bytes())
+	s.out.InsertArray(s.start, s.entries)
+	s.out.InsertBulk(s.start, strconv.AppendUint(digits[:0], next, 10))
 	return nil
 }

@@ -9,16 +9,28 @@ import (
 func zadd(c *Call) error    { return addMembers(c, 0) }
 func zincrby(c *Call) error { return addMembers(c, zset.Increment) }
 
-// hintMember is the hint of a command whose first member follows its key.
-func hintMember(use zset.Use) func([][]byte) zset.Hint {
-	return func(args [][]byte) zset.Hint { return zset.Hint{Member: args[2], Use: use} }
+// hintMember is the hint of a command whose only member follows its key.
+func hintMember(use zset.Use) Hinter {
+	return func(hints []zset.Hint, args [][]byte) []zset.Hint {
+		return append(hints, zset.Hint{Member: args[2], Use: use})
+	}
+}
+
+// hintMembers is the hint of a command that has only members after its key.
+func hintMembers(use zset.Use) Hinter {
+	return func(hints []zset.Hint, args [][]byte) []zset.Hint {
+		for _, member := range args[2:min(len(args), 2+cap(hints)-len(hints))] {
+			hints = append(hints, zset.Hint{Member: member, Use: use})
+		}
+		return hints
+	}
 }
 
 // hintPair is the hint of a command that ends with a score and a member.
-func hintPair(use zset.Use) func([][]byte) zset.Hint {
-	return func(args [][]byte) zset.Hint {
+func hintPair(use zset.Use) Hinter {
+	return func(hints []zset.Hint, args [][]byte) []zset.Hint {
 		score, _ := number.ParseScore(args[len(args)-2])
-		return zset.Hint{Member: args[len(args)-1], Use: use, Score: score}
+		return append(hints, zset.Hint{Member: args[len(args)-1], Use: use, Score: score})
 	}
 }
 
@@ -201,6 +213,10 @@ func zrandmember(c *Call) error {
 	}
 	start := c.Reply.Len()
 	c.memberArray(count, shape)
+	if 0 < p.count && p.count <= zset.MaxSample {
+		z.Sample(c.Keyspace.Rand(), count, func(member []byte, score float64) { c.member(member, score, shape) })
+		return nil
+	}
 	return p.write(c, start, z.Len(), func(rank int) {
 		member, score := z.At(rank)
 		c.member(member, score, shape)
@@ -211,18 +227,15 @@ func randomMember(c *Call, z *keyspace.SortedSet) error {
 	if !z.Exists() {
 		return c.Null()
 	}
-	member, _ := z.At(c.Keyspace.Rand().IntN(z.Len()))
-	c.Reply.Bulk(member)
+	z.Sample(c.Keyspace.Rand(), 1, func(member []byte, _ float64) { c.Reply.Bulk(member) })
 	return nil
 }
 
 func zscan(c *Call) error {
 	return scanWithin(c, c.DB.SortedSet, ofMembers, func(s *scan, z *keyspace.SortedSet, cursor uint64) uint64 {
-		var text [32]byte
 		return z.Scan(cursor, s.count, func(member []byte, score float64) {
 			if s.matches(member) {
-				s.add(member)
-				s.add(number.AppendScore(text[:0], score))
+				s.addScored(member, score)
 			}
 		})
 	})

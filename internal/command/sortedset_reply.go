@@ -62,14 +62,20 @@ func (c *Call) member(member []byte, score float64, s shape) {
 // ranks writes an array of the members from rank start up to end.
 func (c *Call) ranks(z *keyspace.SortedSet, start, end int, o order, s shape) {
 	c.memberArray(end-start, s)
-	if o == ascending {
-		for member, score := range z.Ascend(start, end) {
-			c.member(member, score, s)
-		}
-		return
-	}
-	for member, score := range z.Descend(start, end) {
+	write := func(member []byte, score float64) bool {
 		c.member(member, score, s)
+		return true
+	}
+	if s == flat && !c.resp3() { // the commonest long reply takes one call for a member
+		write = func(member []byte, score float64) bool {
+			c.Reply.BulkAndScore(member, score)
+			return true
+		}
+	}
+	if o == ascending {
+		z.Ascend(start, end)(write)
+	} else {
+		z.Descend(start, end)(write)
 	}
 }
 

@@ -11,6 +11,10 @@ import "github.com/zdelay/zdelay/zset"
 // A Handler runs a command. The text of its error is the reply.
 type Handler func(c *Call) error
 
+// A Hinter appends a command's hints to a slice that has room for one, and does
+// not outgrow it.
+type Hinter func(hints []zset.Hint, args [][]byte) []zset.Hint
+
 // Spec declares a command.
 type Spec struct {
 	Name string // lower case; the table turns a subcommand's into "parent|name"
@@ -26,7 +30,7 @@ type Spec struct {
 	Run     Handler
 	// Hint guesses what the command will do with the sorted set at its first
 	// key, so that a pipeline's cache misses can be taken together.
-	Hint func(args [][]byte) zset.Hint
+	Hint Hinter
 	// Subcommands are chosen by the first argument. Run, if there is one, then
 	// serves only the command with no arguments.
 	Subcommands []Spec

@@ -77,10 +77,12 @@ func (d *Dict) Probe(hash uint32) Probe {
 	return Probe{d, s.slots, uint64(hash) << 32, s.home(hash)}
 }
 
+// typicalRun is how far past its home most probes end.
+const typicalRun = 6
+
 // Touch loads the home slots of the hashes, so that their cache misses overlap.
 // The caller must keep the result alive, or the compiler may drop the loads.
 func (d *Dict) Touch(hashes []uint32) (sum uint64) {
-	const typicalRun = 6
 	if d.count == 0 {
 		return 0
 	}
@@ -91,6 +93,14 @@ func (d *Dict) Touch(hashes []uint32) (sum uint64) {
 		}
 	}
 	return sum
+}
+
+// Touch is [Dict.Touch] for one probe, whose Next has yet to be called.
+func (p *Probe) Touch() uint64 {
+	if p.next+typicalRun >= len(p.slots) {
+		return 0
+	}
+	return p.slots[p.next] + p.slots[p.next+typicalRun]
 }
 
 // Next moves to the next entry and reports whether there is one.

@@ -12,37 +12,36 @@ import (
 // database, and has no effect that a client could see.
 func (e *Engine) Prefetch(c *Client, requests []Request) (seen int) {
 	requests = requests[:min(len(requests), prefetchWindow)]
-	if len(requests) > 1 {
-		e.prefetchMembers(c.db, requests)
+	if !c.db.OutgrowsCache() {
+		return len(requests)
 	}
-	return len(requests)
-}
-
-// prefetchMembers is for the requests about members of one large sorted set.
-func (e *Engine) prefetchMembers(db *keyspace.DB, requests []Request) {
-	var key []byte
+	keys := make([][]byte, 0, prefetchWindow)
+	var keyOfHint [prefetchWindow]int
 	hints := e.hints[:0]
-	for i := range requests {
-		r := &requests[i]
-		if r.spec == nil || r.spec.Hint == nil {
+	for ; seen < len(requests) && len(hints) < cap(hints); seen++ {
+		r := &requests[seen]
+		if r.spec == nil || len(r.spec.Keys) == 0 || len(r.Args) < 2 {
 			continue
 		}
-		if len(hints) == 0 {
-			if key = r.Args[1]; !db.WorthPrefetching(key) {
-				return
+		// Nearly every command with keys has one as its first argument.
+		if len(keys) == 0 || !bytes.Equal(r.Args[1], keys[len(keys)-1]) {
+			keys = append(keys, r.Args[1])
+		}
+		if first := len(hints); r.spec.Hint != nil {
+			hints = r.spec.Hint(hints, r.Args)
+			for i := first; i < len(hints); i++ {
+				keyOfHint[i] = len(keys) - 1
 			}
 		}
-		if bytes.Equal(key, r.Args[1]) {
-			hints = append(hints, r.spec.Hint(r.Args))
-		}
 	}
-	if len(hints) > 1 {
-		db.Prefetch(key, hints)
+	if len(keys) > 1 || len(hints) > 1 {
+		c.db.Prefetch(keys, hints, keyOfHint[:len(hints)])
 	}
 	clear(hints)
+	return seen
 }
 
-// prefetchWindow is the most commands that Prefetch looks at.
-const prefetchWindow = 32
+// prefetchWindow is the most commands, and the most members, that Prefetch looks at.
+const prefetchWindow = keyspace.PrefetchWidth
 
 type hintBuffer = [prefetchWindow]zset.Hint

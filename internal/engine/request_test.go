@@ -9,12 +9,8 @@ import (
 // pipeline runs commands as a server does, where each reading of the clock is micros after the last. It returns how
 // many commands came between the readings.
 func (p *peer) pipeline(micros int64, lines ...string) (runs []int) {
-	var requests []Request
-	for _, line := range lines {
-		requests = append(requests, Request{Args: words(line)})
-	}
 	r := p.rig
-	r.Identify(requests)
+	requests := identified(r, lines...)
 	for len(requests) > 0 {
 		r.Prefetch(p.Client, requests)
 		n := r.ExecuteSome(p.Client, requests)

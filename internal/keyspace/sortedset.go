@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"iter"
+	"math/rand/v2"
 
 	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/zset"
@@ -59,7 +60,7 @@ func (r *replay) applyScores(z *SortedSet) {
 	var batch [32]zset.Hint
 	hints := batch[:0]
 	for len(hints) == 0 || len(hints) < len(batch) && r.Repeats(effect.SetScore) {
-		h := zset.Hint{Score: r.Float(), Member: r.Bytes()}
+		h := zset.Hint{Set: &z.value.Set, Score: r.Float(), Member: r.Bytes()}
 		if len(hints) > 0 && h.Score < hints[len(hints)-1].Score {
 			h.Use = zset.UseSet // a snapshot's scores ascend, and their place is in cache already
 		}
@@ -69,7 +70,7 @@ func (r *replay) applyScores(z *SortedSet) {
 		return
 	}
 	if len(hints) > 1 {
-		z.value.Prefetch(hints)
+		zset.Prefetch(hints)
 	}
 	for _, h := range hints {
 		z.Add(h.Member, h.Score, 0)
@@ -98,28 +99,6 @@ func (db *DB) StoreSortedSet(key []byte, members iter.Seq2[[]byte, float64], cou
 		db.store(key, v)
 	}
 	return v.Len()
-}
-
-// largeSortedSet returns the set at key, if it is too large to stay in cache.
-// Unlike a lookup it expires nothing.
-func (db *DB) largeSortedSet(key []byte) *sortedSetValue {
-	const cachedMembers = 8192
-	if id := db.find(key); id != absent {
-		if v, ok := db.entries.At(id).value.(*sortedSetValue); ok && v.Len() > cachedMembers {
-			return v
-		}
-	}
-	return nil
-}
-
-// WorthPrefetching reports whether Prefetch does anything for key.
-func (db *DB) WorthPrefetching(key []byte) bool { return db.largeSortedSet(key) != nil }
-
-// Prefetch warms the cache for coming calls on the sorted set at key.
-func (db *DB) Prefetch(key []byte, hints []zset.Hint) {
-	if v := db.largeSortedSet(key); v != nil {
-		v.Prefetch(hints)
-	}
 }
 
 // SortedSet is a handle on a key that holds a sorted set. A key that does not
@@ -151,6 +130,11 @@ func (z *SortedSet) Rank(member []byte) (rank int, score float64, ok bool) {
 
 // At returns the member with the given rank.
 func (z *SortedSet) At(rank int) (member []byte, score float64) { return z.value.At(rank) }
+
+// Sample visits a few distinct members at random.
+func (z *SortedSet) Sample(rng *rand.Rand, count int, visit func(member []byte, score float64)) {
+	z.value.Sample(rng, count, visit)
+}
 
 // CountBelow counts the members with a lower score.
 func (z *SortedSet) CountBelow(score float64, orEqual bool) int {

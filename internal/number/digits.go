@@ -2,6 +2,7 @@ package number
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 )
 
@@ -21,6 +22,25 @@ func digitWord(n uint64) uint64 {
 	twos := hundreds | (fours-100*hundreds)<<16
 	tens := twos * 103 >> 10 & 0x000F_000F_000F_000F
 	return tens | (twos-10*tens)<<8
+}
+
+// ShortScore returns the text of f as the low bytes of a word, if it is one to
+// eight digits and nothing else. Otherwise length is 0.
+func ShortScore(f float64) (text uint64, length int) {
+	n := uint64(int64(f))
+	if n >= wordRange || math.Float64bits(float64(int64(n))) != math.Float64bits(f) {
+		return 0, 0
+	}
+	// Counting by branches lets the caller go on before the digits are ready.
+	length = 1
+	power := uint64(10)
+	if n >= 10_000 {
+		length, power = 5, 100_000
+	}
+	for ; n >= power; power *= 10 {
+		length++
+	}
+	return (digitWord(n) | asciiZeros) >> (uint(64-8*length) % 64), length
 }
 
 // appendWord appends the first count digits of word.

@@ -1,6 +1,7 @@
 package number
 
 import (
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"strconv"
@@ -175,6 +176,23 @@ func TestPlainScoresAgreeWithStrconv(t *testing.T) {
 			if got := AppendScore(nil, want); string(got) != shortest {
 				t.Fatalf("%s prints as %s", shortest, got)
 			}
+		}
+	}
+}
+
+func TestShortScoreAgreesWithAppendScore(t *testing.T) {
+	scores := []float64{math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1), 12345678, 5e-324}
+	for power := 1.0; power < 1e22; power *= 10 {
+		scores = append(scores, power-1, power-0.5, power, power+1, -power)
+	}
+	for _, f := range scores {
+		want := string(AppendScore(nil, f))
+		if len(want) > 8 || strings.Trim(want, "0123456789") != "" {
+			want = ""
+		}
+		text, length := ShortScore(f)
+		if got := string(binary.LittleEndian.AppendUint64(nil, text)[:length]); got != want {
+			t.Errorf("%v: got %q, want %q", f, got, want)
 		}
 	}
 }
