@@ -28,7 +28,7 @@ func sortedSetFamily() Family {
 			Summary: "Adds to a member's score, which starts at 0.",
 		}, {
 			Name: "zrem", Arity: -3, Flags: Write | Fast, Keys: firstKey(trims), Run: zrem,
-			Hint:    hintMember(zset.UseRank),
+			Hint:    hintMembers(zset.UseRank),
 			Syntax:  "key member [member ...]",
 			Summary: "Removes members.",
 		}, {
@@ -42,6 +42,7 @@ func sortedSetFamily() Family {
 			Summary: "Gives a member's score.",
 		}, {
 			Name: "zmscore", Arity: -3, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zmscore,
+			Hint:    hintMembers(zset.UseScore),
 			Syntax:  "key member [member ...]",
 			Summary: "Gives the scores of several members.",
 		}, {
@@ -100,6 +101,7 @@ func sortedSetFamily() Family {
 			Name: "zlexcount", Arity: 4, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zcount(byLex),
 			Syntax:  "key min max",
 			Summary: "Counts the members in a range of names.",
+			Hint:    hintLexBounds,
 		}, {
 			Name: "zremrangebyrank", Arity: 4, Flags: Write, Keys: firstKey(trims), Run: zremrange(byRank),
 			Syntax:  "key start stop",
@@ -112,6 +114,7 @@ func sortedSetFamily() Family {
 			Name: "zremrangebylex", Arity: 4, Flags: Write, Keys: firstKey(trims), Run: zremrange(byLex),
 			Syntax:  "key min max",
 			Summary: "Removes the members in a range of names.",
+			Hint:    hintLexBounds,
 		},
 
 		{
@@ -165,7 +168,7 @@ func sortedSetFamily() Family {
 			Syntax:  "destination " + sourcesSyntax,
 			Summary: "Stores the members of the first set that are in no other.",
 		}, {
-			Name: "zintercard", Arity: -3, Flags: ReadOnly, Keys: sources, Run: zintercard,
+			Name: "zintercard", Arity: -3, Flags: ReadOnly, Keys: sources, Run: withWorkspace(zintercard),
 			Syntax:  sourcesSyntax + " [LIMIT limit]",
 			Summary: "Counts the members that are in all of the sets.",
 		},

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zdelay/zdelay/internal/keyspace"
 	"github.com/zdelay/zdelay/internal/number"
+	"github.com/zdelay/zdelay/zset"
 )
 
 // axis is what the ends of an interval are given in.
@@ -60,6 +61,16 @@ func (b *bound) parse(by axis, arg []byte) (err error) {
 		}
 	}
 	return err
+}
+
+// hintLexBounds is the hint of "key min max", whose bounds may well be members.
+func hintLexBounds(hints []zset.Hint, args [][]byte) []zset.Hint {
+	for _, arg := range args[2:4] {
+		if len(arg) > 1 && len(hints) < cap(hints) {
+			hints = append(hints, zset.Hint{Member: arg[1:], Use: zset.UseRank})
+		}
+	}
+	return hints
 }
 
 // ranks returns the half-open range of ranks that the interval covers in z.
