@@ -1,13 +1,11 @@
 package command
 
 import (
-	"bytes"
-	"cmp"
 	"math"
 	"slices"
 
-	"github.com/zdelay/zdelay/internal/dict"
 	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/zset"
 )
 
 type setOperation uint8
@@ -22,22 +20,6 @@ const (
 type source struct {
 	set    keyspace.Scored
 	weight float64
-}
-
-// A scoredMember aliases the source that it came from.
-type scoredMember struct {
-	member []byte
-	score  float64
-}
-
-type scoredMembers []scoredMember
-
-func (ms scoredMembers) all(yield func([]byte, float64) bool) {
-	for _, m := range ms {
-		if !yield(m.member, m.score) {
-			return
-		}
-	}
 }
 
 // aggregate is how the scores of one member in several sources become one.
@@ -77,27 +59,21 @@ func zeroIfNaN(f float64) float64 {
 	return f
 }
 
-// compute returns the result of op in sorted-set order.
-func (comb *combination) compute(op setOperation) (result scoredMembers) {
+// compute returns the result of op in sorted-set order. It aliases w, and its
+// members alias the sources.
+func (comb *combination) compute(op setOperation, w *workspace) []zset.Entry {
 	switch op {
 	case union:
-		result = comb.union().members
+		comb.union(&w.tally)
+		return w.sorter.sort(w.tally.entries)
 	case intersection:
-		for member, score := range comb.common {
-			result = append(result, scoredMember{member, score})
-		}
+		comb.intersection(&w.tally, w.pick)
 	case difference:
-		if result = comb.difference(); comb.sources[0].set.Sorted() {
-			return result
+		if comb.difference(w); comb.sources[0].set.Sorted() {
+			return w.picked
 		}
 	}
-	slices.SortFunc(result, func(a, b scoredMember) int {
-		if a.score != b.score {
-			return cmp.Compare(a.score, b.score)
-		}
-		return bytes.Compare(a.member, b.member)
-	})
-	return result
+	return w.sorter.sort(w.picked)
 }
 
 // smallestFirst puts the sources in the order in which Redis adds their scores,
@@ -106,49 +82,46 @@ func (comb *combination) smallestFirst() {
 	slices.SortStableFunc(comb.sources, func(a, b source) int { return a.set.Len() - b.set.Len() })
 }
 
-// A tally is the members of a union so far, indexed by name.
-type tally struct {
-	members scoredMembers
-	index   dict.Dict
-}
-
-func (t *tally) find(hash uint32, member []byte) *scoredMember {
-	for p := t.index.Probe(hash); p.Next(); {
-		if m := &t.members[p.Ref()]; bytes.Equal(m.member, member) {
-			return m
-		}
-	}
-	return nil
-}
-
-func (comb *combination) union() *tally {
+func (comb *combination) union(t *tally) {
 	comb.smallestFirst()
-	t := &tally{members: make(scoredMembers, 0, comb.sources[len(comb.sources)-1].set.Len())}
 	for i := range comb.sources {
-		s := &comb.sources[i]
+		// Nothing will look for the members that only the last source has.
+		s, indexed := &comb.sources[i], i < len(comb.sources)-1 || i == 0
+		if indexed {
+			t.reserve(s.set.Len())
+		}
 		for member, score := range s.set.All {
 			score = zeroIfNaN(comb.aggregate.weigh(s, score))
-			hash := t.index.Hash(member)
-			if m := t.find(hash, member); m != nil {
-				m.score = comb.aggregate.merge(m.score, score)
-				continue
+			switch e, at := t.find(member); {
+			case e != nil:
+				e.Score = comb.aggregate.merge(e.Score, score)
+			case indexed:
+				t.add(at, zset.Entry{Member: member, Score: score})
+			default:
+				t.entries = append(t.entries, zset.Entry{Member: member, Score: score})
 			}
-			t.index.Insert(hash, uint32(len(t.members)))
-			t.members = append(t.members, scoredMember{member, score})
 		}
 	}
-	return t
 }
 
-// common yields the members of the intersection, in no order.
-func (comb *combination) common(yield func([]byte, float64) bool) {
+// intersection yields the members that all the sources have, in no order.
+func (comb *combination) intersection(t *tally, yield func([]byte, float64) bool) {
 	comb.smallestFirst()
 	first, others := &comb.sources[0], comb.sources[1:]
+	tallied := len(others) > 0 && comb.limit == 0 && worthTallying(others[:1], first.set.Len())
+	if tallied {
+		t.include(others[0].set)
+	}
 members:
 	for member, score := range first.set.All {
 		total := zeroIfNaN(comb.aggregate.weigh(first, score))
 		for i := range others {
-			score, ok := others[i].set.Score(member)
+			var ok bool
+			if i == 0 && tallied {
+				score, ok = t.score(member)
+			} else {
+				score, ok = others[i].set.Score(member)
+			}
 			if !ok {
 				continue members
 			}
@@ -160,27 +133,44 @@ members:
 	}
 }
 
-func (comb *combination) difference() (result scoredMembers) {
-	first, others := &comb.sources[0].set, comb.sources[1:]
-	excluded := func(member []byte) bool {
-		return slices.ContainsFunc(others, func(s source) bool {
-			_, ok := s.set.Score(member)
-			return ok
-		})
-	}
-	// Many small sets are cheaper to merge once than to ask one by one.
-	total := 0
-	for i := range others {
-		total += others[i].set.Len()
-	}
-	if total < first.Len()*(len(others)-1)/2 {
-		merged := (&combination{sources: others}).union()
-		excluded = func(member []byte) bool { return merged.find(merged.index.Hash(member), member) != nil }
-	}
-	for member, score := range first.All {
-		if !excluded(member) {
-			result = append(result, scoredMember{member, score})
+// difference picks the members that only the first source has, in its order.
+func (comb *combination) difference(w *workspace) {
+	first, others := comb.sources[0].set, comb.sources[1:]
+	tallied := len(others) > 0 && worthTallying(others, first.Len())
+	if tallied {
+		for i := range others {
+			w.tally.include(others[i].set)
 		}
 	}
-	return result
+	for member, score := range first.All {
+		var excluded bool
+		if tallied {
+			_, excluded = w.tally.score(member)
+		} else {
+			excluded = anyHas(others, member)
+		}
+		if !excluded {
+			w.pick(member, score)
+		}
+	}
+}
+
+func anyHas(sources []source, member []byte) bool {
+	return slices.ContainsFunc(sources, func(s source) bool {
+		_, ok := s.set.Score(member)
+		return ok
+	})
+}
+
+// worthTallying reports whether putting the sources in a tally costs less than
+// asking each about so many members. A slight gain is not worth much memory.
+func worthTallying(sources []source, members int) bool {
+	total := 0
+	for i := range sources {
+		total += sources[i].set.Len()
+	}
+	if total > maxKeptEntries {
+		return len(sources) > 1 && total/(len(sources)-1) < members/2
+	}
+	return total/len(sources) <= members+members/4
 }

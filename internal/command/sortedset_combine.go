@@ -92,44 +92,39 @@ func (op setOperation) options() combineOptions {
 }
 
 func zcombine(op setOperation) Handler {
-	return func(c *Call) error {
+	return withWorkspace(func(c *Call, w *workspace) error {
 		comb, err := parseCombination(c, c.Args[1:], op.options()|allowWithScores)
 		if err != nil {
 			return err
 		}
-		result, shape := comb.compute(op), c.memberShape(comb.withScores)
+		result, shape := comb.compute(op, w), c.memberShape(comb.withScores)
 		c.memberArray(len(result), shape)
 		for _, m := range result {
-			c.member(m.member, m.score, shape)
+			c.member(m.Member, m.Score, shape)
 		}
 		return nil
-	}
+	})
 }
 
 func zcombinestore(op setOperation) Handler {
-	return func(c *Call) error {
+	return withWorkspace(func(c *Call, w *workspace) error {
 		comb, err := parseCombination(c, c.Args[2:], op.options())
 		if err != nil {
 			return err
 		}
-		result, longest := comb.compute(op), 0
-		for _, m := range result {
-			longest = max(longest, len(m.member))
-		}
-		return c.Int(c.DB.StoreSortedSet(c.Args[1], result.all, len(result), longest))
-	}
+		return c.Int(c.DB.StoreEntries(c.Args[1], comb.compute(op, w)))
+	})
 }
 
-func zintercard(c *Call) error {
+func zintercard(c *Call, w *workspace) error {
 	comb, err := parseCombination(c, c.Args[1:], allowLimit)
 	if err != nil {
 		return err
 	}
 	count := 0
-	for range comb.common {
-		if count++; int64(count) == comb.limit {
-			break
-		}
-	}
+	comb.intersection(&w.tally, func([]byte, float64) bool {
+		count++
+		return int64(count) != comb.limit
+	})
 	return c.Int(count)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/zset"
 )
 
 // A rangeQuery is the options of ZRANGE and its kin. A command's row gives
@@ -95,7 +96,16 @@ func zrangestore(c *Call) error {
 	if err != nil {
 		return err
 	}
-	// Redis stores in the order asked for, and knows the count only of a range of ranks.
+	entries, negativeZero := make([]zset.Entry, 0, end-start), false
+	for member, score := range z.Ascend(start, end) {
+		entries = append(entries, zset.Entry{Member: member, Score: score})
+		negativeZero = negativeZero || score == 0 && math.Signbit(score)
+	}
+	if !negativeZero {
+		return c.Int(c.DB.StoreEntries(c.Args[1], entries))
+	}
+	// A -0 becomes 0 if it goes in while the set is still a listpack. Redis stores
+	// in the order asked for, and knows the count only of a range of ranks.
 	members, count := z.Ascend(start, end), 0
 	if q.order == descending {
 		members = z.Descend(start, end)
