@@ -107,10 +107,21 @@ func (n *node) nextMarked(i int, mark uint16) int {
 	return -1
 }
 
+// skipAbove returns an index from which on all scores are above score. It is
+// less than one stride past the first such.
+func (n *node) skipAbove(score float64) int {
+	const stride = 8
+	i := n.len()
+	for i >= stride && n.score(i-stride) > score {
+		i -= stride
+	}
+	return i
+}
+
 // countBelow returns how many scores are below score. A linear scan beats a
 // binary search here, since its cache misses overlap and its branch is predictable.
 func (n *node) countBelow(score float64) int {
-	i := n.len()
+	i := n.skipAbove(score)
 	for i > 0 && n.score(i-1) >= score {
 		i--
 	}
@@ -119,7 +130,7 @@ func (n *node) countBelow(score float64) int {
 
 // search returns how many entries sort before (score, member).
 func (n *node) search(score float64, member []byte) int {
-	end := n.len()
+	end := n.skipAbove(score)
 	for end > 0 && n.score(end-1) > score {
 		end--
 	}

@@ -48,6 +48,12 @@ func (l *List) towerGoesOn(h int, id, up uint32) bool {
 // addSpan records that the node at a base link gained delta entries.
 func (l *List) addSpan(id uint32, delta int) {
 	l.length += delta
+	if id == head { // the heads are known, so no level waits for the one below
+		for h := range l.levels {
+			l.levels[h].At(head).span += uint32(delta)
+		}
+		return
+	}
 	for h := range l.levels {
 		k := l.levels[h].At(id)
 		k.span += uint32(delta)

@@ -32,12 +32,21 @@ type table struct {
 	save     *tableSave             // nil unless a snapshot has yet to write some of its keys
 	queues   queueDirectory
 	payload  int // bytes in keys and values
+
+	// lastKey is the key that was found last, or empty. Commands tend to repeat
+	// a key, and comparing it is cheaper than hashing it.
+	lastKey string
+	lastID  entryID
 }
 
 // find returns the id of key, expired or not.
 func (t *table) find(key []byte) entryID {
+	if len(key) > 0 && t.lastKey == string(key) {
+		return t.lastID
+	}
 	for p := t.byKey.Probe(t.byKey.Hash(key)); p.Next(); {
 		if id := p.Ref(); t.entries.At(id).key == string(key) {
+			t.lastKey, t.lastID = t.entries.At(id).key, id
 			return id
 		}
 	}
@@ -76,6 +85,7 @@ func (t *table) remove(id entryID) string {
 	t.queues.leave(e.key, e.value)
 	t.byKey.Remove(t.byKey.Hash([]byte(e.key)), id)
 	t.entries.Free(id)
+	t.lastKey = ""
 	t.payload -= len(e.key) + e.value.Size()
 	return e.key
 }

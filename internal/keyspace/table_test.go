@@ -1,0 +1,17 @@
+package keyspace
+
+import "testing"
+
+func TestTableForgetsARemovedKey(t *testing.T) {
+	var keys table
+	a, b := []byte("a"), []byte("b")
+	id := keys.insert(a, new(stringValue))
+	if first, again := keys.find(a), keys.find(a); first != id || again != id {
+		t.Fatalf("found %d and then %d, want %d", first, again, id)
+	}
+	keys.remove(id)
+	id = keys.insert(b, new(stringValue))
+	if keys.find(a) != absent || keys.find(nil) != absent || keys.find(b) != id {
+		t.Fatal("a lookup remembers the key that had the entry before")
+	}
+}
