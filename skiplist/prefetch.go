@@ -38,7 +38,11 @@ func PrefetchMembers(hints []MemberHint, links bool) {
 	for i := range hints {
 		nodes[i] = hints[i].List.nodes.At(hints[i].Node)
 	}
-	sum := touchSlots(nodes[:len(hints)])
+	slots := maxEntries
+	if !links { // a search stops halfway on average, and the processor follows one that goes on
+		slots /= 2
+	}
+	sum := touchSlots(nodes[:len(hints)], slots)
 	for i := range hints {
 		found[i] = nodes[i].firstMarked(markOf(hints[i].Member))
 	}
@@ -56,16 +60,21 @@ func PrefetchMembers(hints []MemberHint, links bool) {
 // PrefetchScores brings into cache what inserting each score needs. It looks at
 // the first 32 hints, and changes nothing.
 func PrefetchScores(hints []ScoreHint) {
-	hints = hints[:min(len(hints), prefetchWidth)]
-	var ids [prefetchWidth]uint32
-	descendTogether(hints, ids[:len(hints)])
-	nodes := make([]*node, 0, prefetchWidth)
-	for i, h := range hints {
-		if h.List.length > 0 {
-			nodes = append(nodes, h.List.nodes.At(ids[i]))
+	// The tail of a long list stays in cache. Short lists may be many, and all cold.
+	const longList = 1 << 14
+	cold := make([]ScoreHint, 0, prefetchWidth)
+	for _, h := range hints[:min(len(hints), prefetchWidth)] {
+		if l := h.List; l.length > 0 && (l.length < longList || !l.nearTail(h.Score)) {
+			cold = append(cold, h)
 		}
 	}
-	sum := touchSlots(nodes)
+	var ids [prefetchWidth]uint32
+	descendTogether(cold, ids[:len(cold)])
+	nodes := make([]*node, 0, prefetchWidth)
+	for i, h := range cold {
+		nodes = append(nodes, h.List.nodes.At(ids[i]))
+	}
+	sum := touchSlots(nodes, maxEntries)
 	for _, n := range nodes {
 		// The new member's bytes go just below the others.
 		if n.low > 0 {
@@ -118,14 +127,21 @@ func descendTogether(hints []ScoreHint, at []uint32) {
 	}
 }
 
-// touchSlots loads the headers of the nodes, and then their slots.
-func touchSlots(nodes []*node) (sum uint32) {
+// touchSlots loads the headers of the nodes, and then up to count slots of each.
+// The first slots go ahead, to have their addresses translated together.
+func touchSlots(nodes []*node, count int) (sum uint32) {
 	for _, n := range nodes {
 		sum += n.link
 	}
 	for _, n := range nodes {
-		for at := 0; at < n.len()*slotSize; at += cacheLine {
-			sum += uint32(n.page[at])
+		if len(n.page) > 0 {
+			sum += uint32(n.page[0])
+		}
+	}
+	for _, n := range nodes {
+		slots := n.page[:min(n.len(), count)*slotSize]
+		for at := cacheLine; at < len(slots); at += cacheLine {
+			sum += uint32(slots[at])
 		}
 	}
 	return sum

@@ -10,8 +10,8 @@ import (
 func TestPrefetchTakesAnyHintAndChangesNothing(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	scores := []float64{math.NaN(), math.Inf(-1), -1, 0, 7, 500, math.Inf(1)}
-	sets := []*Set{nil}
-	for _, size := range []int{0, 1, 100, 5000} {
+	sets, sizes := []*Set{nil}, []int{0, 1, 100, 5000, 20_000}
+	for _, size := range sizes {
 		var plain, unpacked Set
 		unpacked.Unpack()
 		for i := range size {
@@ -31,7 +31,7 @@ func TestPrefetchTakesAnyHintAndChangesNothing(t *testing.T) {
 		}
 	}
 	for k, s := range sets[1:] {
-		size := []int{0, 1, 100, 5000}[k/2]
+		size := sizes[k/2]
 		for i := range size {
 			if score, ok := s.Score(fmt.Append(nil, i)); !ok || score != float64(i%1000) || s.Len() != size {
 				t.Fatalf("%d members: member %d now has %v, %v", size, i, score, ok)

@@ -16,9 +16,9 @@ func (e *Engine) Prefetch(c *Client, requests []Request) (seen int) {
 		return len(requests)
 	}
 	keys := make([][]byte, 0, prefetchWindow)
-	var keyOfHint [prefetchWindow]int
+	var keyOfHint [len(e.hints)]int
 	hints := e.hints[:0]
-	for ; seen < len(requests) && len(hints) < cap(hints); seen++ {
+	for ; seen < len(requests); seen++ {
 		r := &requests[seen]
 		if r.spec == nil || len(r.spec.Keys) == 0 || len(r.Args) < 2 {
 			continue
@@ -27,11 +27,17 @@ func (e *Engine) Prefetch(c *Client, requests []Request) (seen int) {
 		if len(keys) == 0 || !bytes.Equal(r.Args[1], keys[len(keys)-1]) {
 			keys = append(keys, r.Args[1])
 		}
-		if first := len(hints); r.spec.Hint != nil {
-			hints = r.spec.Hint(hints, r.Args)
-			for i := first; i < len(hints); i++ {
-				keyOfHint[i] = len(keys) - 1
-			}
+		if r.spec.Hint == nil {
+			continue
+		}
+		first := len(hints)
+		hints = r.spec.Hint(hints, r.Args)
+		for i := first; i < len(hints); i++ {
+			keyOfHint[i] = len(keys) - 1
+		}
+		if len(hints) > prefetchWindow {
+			seen = max(seen, 1) // a command that does not fit starts the next window, if that helps
+			break
 		}
 	}
 	if len(keys) > 1 || len(hints) > 1 {
@@ -44,4 +50,5 @@ func (e *Engine) Prefetch(c *Client, requests []Request) (seen int) {
 // prefetchWindow is the most commands, and the most members, that Prefetch looks at.
 const prefetchWindow = keyspace.PrefetchWidth
 
-type hintBuffer = [prefetchWindow]zset.Hint
+// A hintBuffer has room to show that the window has overflowed.
+type hintBuffer = [prefetchWindow + 1]zset.Hint

@@ -55,7 +55,7 @@ func TestPrefetchedPipelinesAnswerAsSingleCommandsDo(t *testing.T) {
 
 func TestPrefetchStopsAtItsWindowOfMembers(t *testing.T) {
 	c := newCrowdedPeer(t)
-	for members, want := range map[int]int{1: prefetchWindow, 5: 7, 100: 1} {
+	for members, want := range map[int]int{1: prefetchWindow, 5: 6, 100: 1} {
 		var lines []string
 		for k := range 40 {
 			lines = append(lines, fmt.Sprint("ZMSCORE k", k, strings.Repeat(" m1", members)))
