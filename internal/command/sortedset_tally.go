@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"hash/maphash"
 	"math"
 	"math/bits"
 	"slices"
@@ -15,7 +14,7 @@ import (
 // command, so unlike a dict it spends memory to keep its probes short.
 type tally struct {
 	entries []zset.Entry // their members alias the sources
-	seed    maphash.Seed
+	hasher  hasher
 
 	// slots is a table with linear probing, whose length is a power of two. A slot
 	// is 0, or one more than an entry's index under a tag of bits from its hash.
@@ -24,7 +23,7 @@ type tally struct {
 }
 
 // A tally has from one to two times this many slots for each entry.
-const slotsPerEntry = 8
+const slotsPerEntry = 4
 
 // reserve makes room for count more calls of add. It must come before any find.
 func (t *tally) reserve(count int) {
@@ -50,7 +49,7 @@ type vacancy struct {
 
 // find returns the entry of member, or else nil and the place for it.
 func (t *tally) find(member []byte) (*zset.Entry, vacancy) {
-	hash, mask := maphash.Bytes(t.seed, member), uint64(len(t.slots)-1)
+	hash, mask := t.hasher.hash(member), uint64(len(t.slots)-1)
 	tag := uint32(hash>>32) & t.tagMask
 	for i := hash & mask; ; i = (i + 1) & mask {
 		switch slot := t.slots[i]; {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"hash/maphash"
 	"sync"
 
 	"github.com/zdelay/zdelay/zset"
@@ -34,7 +33,7 @@ func withWorkspace(run func(*Call, *workspace) error) Handler {
 	}
 }
 
-func newWorkspace() *workspace { return &workspace{tally: tally{seed: maphash.MakeSeed()}} }
+func newWorkspace() *workspace { return &workspace{tally: tally{hasher: newHasher()}} }
 
 // reset empties w, and lets go of the sets that its entries point into.
 func (w *workspace) reset() {

@@ -96,3 +96,13 @@ func BenchmarkSetAlgebra(b *testing.B) {
 		})
 	}
 }
+
+func TestRangeStoreKeepsNegativeZeroOnlyInASkiplist(t *testing.T) {
+	c := newRig(t).connect()
+	c.do("CONFIG SET zset-max-listpack-entries 2")
+	c.expect("ZADD z -0 a 1 b 2 c", ":3")
+	for query, want := range map[string]string{"0 -1": "-0", "0 1": "0", "0 2 BYSCORE": "0", "2 0 BYSCORE REV": "-0"} {
+		c.do("ZRANGESTORE out z " + query)
+		c.expect("ZSCORE out a", want)
+	}
+}
