@@ -43,6 +43,9 @@ var layers = [][]string{
 // Up to this package's layer, code does no I/O and is given the time.
 const topOfCore = "internal/engine"
 
+// The one file that may import unsafe, for the reason that it gives.
+const unsafeFile = "internal/server/rawsyscall_linux.go"
+
 var (
 	systemPackages = []string{"net", "os", "syscall", "golang.org/x/sys"}
 	clockFunctions = []string{"Now", "Since", "Until", "Sleep", "After", "AfterFunc", "Tick", "NewTimer", "NewTicker"}
@@ -63,6 +66,8 @@ func TestLayersCatchFaults(t *testing.T) {
 		{"resp/a.go", `import "` + modulePath + `/timers"`, "not in a lower layer"},
 		{"internal/stray/a.go", ``, "in no layer"},
 		{"internal/engine/a_windows.go", `import "os/exec"`, "reaches the system"},
+		{unsafeFile, `import "unsafe"`, ""},
+		{"bench/a.go", `import _ "unsafe"`, "imports unsafe"},
 		{"timers/a.go", `import clock "time"; var now = clock.Now`, "uses the clock"},
 	} {
 		tree := fstest.MapFS{c.file: {Data: []byte("package p; " + c.source)}}
@@ -111,6 +116,8 @@ func fileFaults(name string, file *ast.File) (faults []string) {
 	coreLayer, _ := layerOf(topOfCore)
 	for _, spec := range file.Imports {
 		switch imported := strings.Trim(spec.Path.Value, "\"`"); {
+		case imported == "unsafe" && name != unsafeFile:
+			faults = append(faults, fmt.Sprintf("%s imports unsafe, which only %s may", name, unsafeFile))
 		case within(imported, modulePath):
 			other, otherEntry := layerOf(path.Join(".", strings.TrimPrefix(imported, modulePath)))
 			if other >= layer && otherEntry != entry {

@@ -34,7 +34,7 @@ func WithSetting(name, value string) Option {
 //
 // It is for programs whose job is to be the server. To save CPU under load, such a server may keep one of the Go
 // scheduler's processors to itself for a few milliseconds at a time. Unless the environment sets GOMAXPROCS, it raises
-// that to at least io-threads plus two.
+// that as far as its loops and its work on the disk need.
 func WithCommandLine(args []string) Option {
 	return func(o *options) {
 		o.server.Dedicated = true

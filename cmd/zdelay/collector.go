@@ -14,15 +14,6 @@ const (
 	minHeadroom    = 4 << 20 // bytes that may be allocated between collections
 )
 
-// spareProcessors gives the loop, the fsync and a snapshot one of the scheduler's processors each, even on one core.
-// A goroutine in a system call can keep its processor for 10 ms or more, and the loop must not wait for that.
-func spareProcessors() {
-	const needed = 3
-	if runtime.GOMAXPROCS(0) < needed {
-		runtime.GOMAXPROCS(needed)
-	}
-}
-
 // paceCollector keeps the GC percent suited to the size of the heap, by setting it after every collection.
 func paceCollector() { repace(defaultPercent) }
 

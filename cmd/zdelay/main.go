@@ -76,9 +76,8 @@ func serve(args []string) error {
 	if os.Getenv("GOGC") == "" {
 		paceCollector()
 	}
-	if os.Getenv("GOMAXPROCS") == "" {
-		spareProcessors()
-	}
+
+	shortenTimeSlices()
 
 	srv, err := zdelay.Start(zdelay.WithCommandLine(args))
 	if err != nil {

@@ -4,16 +4,16 @@ import "github.com/zdelay/zdelay/internal/command"
 
 const errOutOfMemory command.Error = "OOM command not allowed when used memory > 'maxmemory'."
 
-// usedMemory leaves clients' buffers out. They have limits of their own, and a
+// UsedMemory leaves clients' buffers out. They have limits of their own, and a
 // slow reader should not stop the producers.
-func (e *Engine) usedMemory() int { return e.keys.Size() + e.scripts.Size() }
+func (e *Engine) UsedMemory() int { return e.keys.Size() + e.scripts.Size() }
 
 func (e *Engine) outOfMemory() bool {
-	return e.config.MaxMemory > 0 && e.usedMemory() > e.config.MaxMemory
+	return e.config.MaxMemory > 0 && e.UsedMemory() > e.config.MaxMemory
 }
 
 func (e *Engine) reportMemory(r *report) {
-	used := e.usedMemory()
+	used := e.UsedMemory()
 	e.pulse.peakMemory = max(e.pulse.peakMemory, used)
 	r.bytes("used_memory", int64(used))
 	r.bytes("used_memory_rss", r.host.ResidentBytes)

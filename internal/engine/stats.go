@@ -88,7 +88,7 @@ func (e *Engine) takePulse() {
 	const intervalMicros = 500_000
 	if p := &e.pulse; e.now.Mono-p.newer.at >= intervalMicros {
 		p.older, p.newer.at, p.newer.commands = p.newer, e.now.Mono, e.stats.commands
-		p.peakMemory = max(p.peakMemory, e.usedMemory())
+		p.peakMemory = max(p.peakMemory, e.UsedMemory())
 	}
 }
 

@@ -3,22 +3,47 @@ package server
 import (
 	"os"
 	"runtime"
+	"sync"
 )
 
-// spareProcessors gives each loop, the fsync and a snapshot one of the scheduler's processors, even on one core.
-// A goroutine in a system call can keep its processor for 10 ms or more, and no loop must wait for that.
-func (s *Server) spareProcessors() {
-	if needed := s.cfg.IOThreads + 2; os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < needed {
-		runtime.GOMAXPROCS(needed)
+// processors gives each goroutine that makes long system calls one of the scheduler's processors, even on one core.
+// Such a call can keep its processor for 10 ms or more, and no loop must wait for that. A spare one is kept no longer
+// than it is needed, since the collector takes any that is idle, and then competes with the loop for its core.
+type processors struct {
+	mu     sync.Mutex
+	usual  int // the runtime's own choice, or 0 if the number is not ours to change
+	needed int
+}
+
+// start takes the processors that are needed throughout.
+func (p *processors) start(needed int) {
+	if os.Getenv("GOMAXPROCS") == "" {
+		p.usual = runtime.GOMAXPROCS(0)
+		p.add(needed)
 	}
 }
 
-// mayHoldProcessors reports whether the loops can keep their processors while they wait, and still leave one for
-// each other and for TLS clients.
-func (s *Server) mayHoldProcessors(tls bool) bool {
+// add may stop the world, so it is not called on a loop.
+func (p *processors) add(n int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	before := max(p.needed, p.usual)
+	if p.needed += n; p.usual > 0 && max(p.needed, p.usual) != before {
+		runtime.GOMAXPROCS(max(p.needed, p.usual))
+	}
+}
+
+// steadyProcessors counts the loops, and one each for the fsync and for TLS clients.
+func (s *Server) steadyProcessors() int {
 	needed := s.cfg.IOThreads
-	if tls {
+	if s.cfg.AppendOnly {
 		needed++
 	}
-	return runtime.GOMAXPROCS(0) >= needed
+	if s.cfg.TLS.Port != 0 {
+		needed++
+	}
+	return needed
 }
+
+// mayHoldProcessors reports whether the loops can keep their processors while they wait, and starve nobody.
+func (s *Server) mayHoldProcessors() bool { return runtime.GOMAXPROCS(0) >= s.steadyProcessors() }

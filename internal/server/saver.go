@@ -134,6 +134,8 @@ func (d *disk) pump(write func([]byte) error, finish func(error) error, done fun
 	d.saver.ended = ended
 	d.tasks.Go(func() {
 		defer close(ended)
+		s.processors.add(1)
+		defer s.processors.add(-1)
 		var (
 			written = s.written.Load()
 			block   []byte

@@ -86,6 +86,7 @@ type Server struct {
 	started    time.Time
 	dedicated  bool
 	logQueue   logQueue
+	processors processors
 	net        *netDriver // serves Dial, whichever driver has the listeners
 
 	mu       sync.Mutex
@@ -99,6 +100,7 @@ type Server struct {
 	failure  error // why it is stopping by itself
 
 	memoryLimitFor int // the maxmemory that the runtime's limit follows
+	releaser       releaser
 
 	quit     chan struct{} // closed when stopping is set
 	done     chan struct{}
@@ -124,7 +126,7 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 		s.logger = slog.New(slog.DiscardHandler)
 	}
 	if opts.Dedicated {
-		s.spareProcessors()
+		s.processors.start(s.steadyProcessors())
 	}
 	s.logLevel.Set(cfg.LogLevel)
 	s.followMaxMemory()
@@ -177,7 +179,7 @@ func (s *Server) newDriver(listeners []net.Listener, dedicated bool) (driver, er
 	case config.DriverEpoll:
 		plain, secure := splitByTLS(listeners)
 		s.net = newNetDriver(s, secure)
-		loops, err := newEpollDriver(s, plain, dedicated && s.mayHoldProcessors(len(secure) > 0))
+		loops, err := newEpollDriver(s, plain, dedicated && s.mayHoldProcessors())
 		return drivers{loops, s.net}, err
 	case config.DriverNet:
 		if s.cfg.IOThreads > 1 {
@@ -260,6 +262,7 @@ func (s *Server) commit() (more bool) {
 	more = s.engine.RunTimers()
 	s.disk.append()
 	s.disk.saveIfDue(now)
+	s.planRelease()
 	switch {
 	case more:
 		s.alarm.ringBy(now, engine.Never, now.Mono)
