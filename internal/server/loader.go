@@ -67,6 +67,7 @@ func (d *disk) load() <-chan struct{} {
 		s.engine.SetTime(s.clock.Now())
 		d.saver.noteLoaded(loaded, s.engine.Changes())
 		s.engine.EndLoading(keys)
+		s.releaser.observe(s.engine.UsedMemory()) // a load counts as no change, and the first may be a removal
 		s.commit()
 	})
 	return ended

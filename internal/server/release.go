@@ -22,7 +22,7 @@ type releaser struct {
 func (s *Server) planRelease() {
 	if r := &s.releaser; s.dedicated && !r.planned && r.changes != s.engine.Changes() {
 		r.changes, r.planned = s.engine.Changes(), true
-		r.peak = max(r.peak, s.engine.UsedMemory())
+		r.observe(s.engine.UsedMemory())
 		time.AfterFunc(releaseDelay, s.release)
 	}
 }
@@ -42,10 +42,13 @@ func (s *Server) release() {
 	s.planRelease()
 }
 
+func (r *releaser) observe(used int) { r.peak = max(r.peak, used) }
+
 // takeDue reports whether to release now. The cost of that follows the size of the data, so the gain must too.
 func (r *releaser) takeDue(used int) bool {
+	r.observe(used)
 	due := r.peak-used > max(minRelease, used/4)
-	if due || used > r.peak {
+	if due {
 		r.peak = used
 	}
 	return due

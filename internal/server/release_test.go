@@ -1,6 +1,11 @@
 package server
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/zdelay/zdelay/internal/vfs/crashfs"
+)
 
 func TestReleaseIsDueOnlyWhenItPays(t *testing.T) {
 	var r releaser
@@ -12,4 +17,23 @@ func TestReleaseIsDueOnlyWhenItPays(t *testing.T) {
 			t.Errorf("at %d MiB: due = %v", step.mebibytes, got)
 		}
 	}
+}
+
+func TestRemovingLoadedDataMakesAReleaseDue(t *testing.T) {
+	eachDriver(t, func(r *rig) {
+		fs := crashfs.New()
+		s := r.startOn(fs)
+		c := r.dial(s)
+		c.send(array("SET", "k", strings.Repeat("x", 2*minRelease)))
+		c.expect("+OK\r\n")
+		r.check(s.Close())
+
+		s = r.startOn(fs)
+		r.dial(s).do("DEL k", ":1\r\n")
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if !s.releaser.takeDue(s.engine.UsedMemory()) {
+			r.Error("no release is due")
+		}
+	})
 }
