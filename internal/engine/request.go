@@ -72,8 +72,8 @@ func (e *Engine) ExecuteSome(c *Client, requests []Request) (consumed int) {
 	return consumed
 }
 
-// isBrief reports whether the request is about a member or two of a sorted set.
+// isBrief reports whether the request is a fast one about a member or two of a sorted set.
 func (r *Request) isBrief() bool {
 	const maxWords = 4
-	return r.spec != nil && r.spec.Hint != nil && len(r.Args) <= maxWords
+	return r.spec != nil && r.spec.Hint != nil && r.spec.Flags&command.Fast != 0 && len(r.Args) <= maxWords
 }

@@ -25,11 +25,11 @@ func (p *peer) pipeline(micros int64, lines ...string) (runs []int) {
 func TestOnlyBriefCommandsAreTimedTogether(t *testing.T) {
 	c := newRig(t).connect()
 	runs := c.pipeline(10, "ZADD z 1 a", "zadd z 2 b", "ZADD z 3 c 4 d", "ZADD y 1 a", "ZSCORE z a", "ZSCORE z b",
-		"ZSCORE z c", "ZSCORE z", "ZCARD z", "ZCARD z", "CONFIG|GET port")
-	if want := []int{2, 1, 1, 3, 1, 1, 1, 1}; !slices.Equal(runs, want) {
+		"ZSCORE z c", "ZSCORE z", "ZCARD z", "ZCARD z", "ZREMRANGEBYSCORE z 8 9", "ZREMRANGEBYSCORE z 8 9", "CONFIG|GET port")
+	if want := []int{2, 1, 1, 3, 1, 1, 1, 1, 1, 1}; !slices.Equal(runs, want) {
 		t.Errorf("runs of %v, want %v", runs, want)
 	}
-	want := ":1 :1 :2 :1 1 2 3 -ERR wrong number of arguments for 'zscore' command :4 :4 -ERR unknown command"
+	want := ":1 :1 :2 :1 1 2 3 -ERR wrong number of arguments for 'zscore' command :4 :4 :0 :0 -ERR unknown command"
 	if got := c.replies(); !strings.HasPrefix(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -37,6 +37,14 @@ func TestOnlyBriefCommandsAreTimedTogether(t *testing.T) {
 	for _, want := range []string{"zadd:calls=4,usec=30,", "zscore:calls=3,usec=10,usec_per_call=3.33,rejected_calls=1"} {
 		if !strings.Contains(stats, want) {
 			t.Errorf("no %q in %q", want, stats)
+		}
+	}
+}
+
+func TestRangesAreTimedAlone(t *testing.T) {
+	for _, line := range []string{"ZREMRANGEBYLEX z - +", "ZREMRANGEBYSCORE z 0 1", "ZRANGEBYSCORE z 0 1"} {
+		if runs := newRig(t).connect().pipeline(10, line, line); len(runs) != 2 {
+			t.Errorf("%s: runs of %v", line, runs)
 		}
 	}
 }
