@@ -12,18 +12,19 @@ type Hint struct {
 	Set    *Set // nil voids the hint
 	Member []byte
 	Use    Use
-	Score  float64 // for UseSet and UseIncrement
+	Score  float64 // from UseSet on
 }
 
 // Use is what a call will do with a member.
 type Use uint8
 
-// Each use needs more memory than the one before it.
+// The uses. Up to UseIncrement, each needs more memory than the one before it.
 const (
 	UseScore     Use = iota // Score
 	UseRank                 // Rank or Remove
 	UseSet                  // Add
 	UseIncrement            // Add with Increment
+	UseSeek                 // a range that starts at Score; it has no Member
 )
 
 const prefetchWidth = 32
@@ -87,7 +88,7 @@ func prefetchMembers(hints []*Hint, hashes []uint32) {
 
 	present, links := make([]skiplist.MemberHint, 0, prefetchWidth), false
 	for i, h := range hints {
-		if p := &probes[i]; p.Next() {
+		if p := &probes[i]; h.Use != UseSeek && p.Next() {
 			present = append(present, skiplist.MemberHint{List: h.Set.large.list, Node: p.Ref(), Member: h.Member})
 			links = links || h.Use > UseScore
 		}

@@ -77,8 +77,6 @@ func serve(args []string) error {
 		paceCollector()
 	}
 
-	shortenTimeSlices()
-
 	srv, err := zdelay.Start(zdelay.WithCommandLine(args))
 	if err != nil {
 		return err

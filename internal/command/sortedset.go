@@ -77,6 +77,7 @@ func sortedSetFamily() Family {
 			Name: "zrangebyscore", Arity: -4, Flags: ReadOnly, Keys: firstKey(reads), Run: zrange(rangeQuery{by: byScore}),
 			Syntax:  "key min max " + scoreRangeSyntax,
 			Summary: "Lists the members in a range of scores.",
+			Hint:    hintLowScore,
 		}, {
 			Name: "zrevrangebyscore", Arity: -4, Flags: ReadOnly, Keys: firstKey(reads), Run: zrange(rangeQuery{by: byScore, order: descending}),
 			Syntax:  "key max min " + scoreRangeSyntax,
@@ -97,6 +98,7 @@ func sortedSetFamily() Family {
 			Name: "zcount", Arity: 4, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zcount(byScore),
 			Syntax:  "key min max",
 			Summary: "Counts the members in a range of scores.",
+			Hint:    hintLowScore,
 		}, {
 			Name: "zlexcount", Arity: 4, Flags: ReadOnly | Fast, Keys: firstKey(reads), Run: zcount(byLex),
 			Syntax:  "key min max",
@@ -110,6 +112,7 @@ func sortedSetFamily() Family {
 			Name: "zremrangebyscore", Arity: 4, Flags: Write, Keys: firstKey(trims), Run: zremrange(byScore),
 			Syntax:  "key min max",
 			Summary: "Removes the members in a range of scores.",
+			Hint:    hintLowScore,
 		}, {
 			Name: "zremrangebylex", Arity: 4, Flags: Write, Keys: firstKey(trims), Run: zremrange(byLex),
 			Syntax:  "key min max",

@@ -73,6 +73,12 @@ func hintLexBounds(hints []zset.Hint, args [][]byte) []zset.Hint {
 	return hints
 }
 
+// hintLowScore is the hint of "key min max" by score. The range mostly ends in the node where it starts.
+func hintLowScore(hints []zset.Hint, args [][]byte) []zset.Hint {
+	score, _ := number.ParseBound(bytes.TrimPrefix(args[2], []byte("(")))
+	return append(hints, zset.Hint{Use: zset.UseSeek, Score: score})
+}
+
 // ranks returns the half-open range of ranks that the interval covers in z.
 // Only an interval of ranks depends on the order: it counts from the top when
 // descending.

@@ -38,6 +38,7 @@ func TestPrefetchedPipelinesAnswerAsSingleCommandsDo(t *testing.T) {
 	forms := []string{
 		"ZSCORE $k $m", "ZADD $k 7 $m", "ZADD $k nan $m", "ZINCRBY $k 90 $m", "ZRANK $k $m", "ZREM $k $m $m",
 		"ZMSCORE $k" + strings.Repeat(" $m", 40), "ZMSCORE $k $m $m $m", "ZPOPMIN $k 9", "ZUNION 1 $k", "ZSCORE $k", "PING",
+		"ZCOUNT $k (7 inf", "ZRANGEBYSCORE $k inf nan", "ZREMRANGEBYSCORE $k 40 41",
 	}
 	rng := rand.New(rand.NewPCG(1, 1))
 	piped, single := newCrowdedPeer(t), newCrowdedPeer(t)

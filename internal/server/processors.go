@@ -11,14 +11,19 @@ import (
 // than it is needed, since the collector takes any that is idle, and then competes with the loop for its core.
 type processors struct {
 	mu     sync.Mutex
-	usual  int // the runtime's own choice, or 0 if the number is not ours to change
+	usual  int // the fewest, or 0 if the number is not ours to change
 	needed int
 }
 
 // start takes the processors that are needed throughout.
 func (p *processors) start(needed int) {
 	if os.Getenv("GOMAXPROCS") == "" {
+		// With only one, the collector takes turns with the loop that grow with the heap, past 10 ms.
 		p.usual = runtime.GOMAXPROCS(0)
+		if p.usual < 2 {
+			p.usual = 2
+			runtime.GOMAXPROCS(p.usual)
+		}
 		p.add(needed)
 	}
 }

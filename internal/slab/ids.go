@@ -12,9 +12,7 @@ type IDs struct {
 func (s *Slab[T]) Live() IDs {
 	words := make([]uint64, len(s.chunks)*chunkWords)
 	for n, c := range s.chunks {
-		if c.used != nil {
-			copy(words[n*chunkWords:], c.used[:])
-		}
+		copy(words[n*chunkWords:], c.used)
 	}
 	return IDs{words: words}
 }

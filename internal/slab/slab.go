@@ -20,7 +20,7 @@ import (
 const (
 	chunkLen    = 1024
 	chunkWords  = chunkLen / 64
-	headerBytes = 32   // of a chunk struct
+	headerBytes = 48   // of a chunk struct
 	idleBytes   = 4096 // what an empty slab may keep for its next use
 )
 
@@ -36,7 +36,14 @@ type Slab[T any] struct {
 
 type chunk[T any] struct {
 	values []T
-	used   *[chunkWords]uint64 // nil once released
+	used   []uint64 // a bit per value; nil once released
+}
+
+func (c *chunk[T]) resize(n int) {
+	grown := chunk[T]{make([]T, n), make([]uint64, (n+63)/64)}
+	copy(grown.values, c.values)
+	copy(grown.used, c.used)
+	*c = grown
 }
 
 // Len returns the number of live values.
@@ -44,12 +51,11 @@ func (s *Slab[T]) Len() int { return int(s.live) }
 
 // Size returns the bytes that the slab holds, not counting what values point at.
 func (s *Slab[T]) Size() int {
-	values := int(s.held) * chunkLen
+	values, words := int(s.held)*chunkLen, int(s.held)*chunkWords
 	if len(s.chunks) == 1 {
-		values = len(s.chunks[0].values)
+		values, words = len(s.chunks[0].values), len(s.chunks[0].used)
 	}
-	return values*int(reflect.TypeFor[T]().Size()) +
-		int(s.held)*chunkWords*8 + cap(s.chunks)*headerBytes + cap(s.full)*8
+	return values*int(reflect.TypeFor[T]().Size()) + words*8 + cap(s.chunks)*headerBytes + cap(s.full)*8
 }
 
 // At returns the live value id. The pointer is valid until the next Alloc.
@@ -64,14 +70,12 @@ func (s *Slab[T]) Alloc() uint32 {
 	}
 	n := s.lowestOpen()
 	c := s.hold(n)
-	i := firstZero(c.used[:])
+	i := firstZero(c.used)
 	if i == len(c.values) {
-		grown := make([]T, max(1, 2*i))
-		copy(grown, c.values)
-		c.values = grown
+		c.resize(2 * i)
 	}
 	c.used[i/64] |= 1 << (i % 64)
-	if rest := c.used[i/64:]; firstZero(rest) == 64*len(rest) {
+	if rest := c.used[i/64:]; len(c.values) == chunkLen && firstZero(rest) == 64*len(rest) {
 		if n/64 == len(s.full) {
 			s.full = append(s.full, 0)
 		}
@@ -85,7 +89,7 @@ func (s *Slab[T]) Alloc() uint32 {
 // It panics if id is not live.
 func (s *Slab[T]) Free(id uint32) {
 	n, i := int(id/chunkLen), id%chunkLen
-	if n >= len(s.chunks) || s.chunks[n].used == nil || s.chunks[n].used[i/64]&(1<<(i%64)) == 0 {
+	if n >= len(s.chunks) || int(i/64) >= len(s.chunks[n].used) || s.chunks[n].used[i/64]&(1<<(i%64)) == 0 {
 		panic("slab: Free of an id that is not live")
 	}
 	c := &s.chunks[n]
@@ -97,7 +101,7 @@ func (s *Slab[T]) Free(id uint32) {
 	}
 	s.open = min(s.open, uint32(n))
 	s.live--
-	if c.used[i/64] == 0 && *c.used == [chunkWords]uint64{} {
+	if c.used[i/64] == 0 && slices.Max(c.used) == 0 {
 		s.retire(n)
 	}
 }
@@ -107,7 +111,7 @@ func (s *Slab[T]) Next(from uint32) (id uint32, ok bool) {
 	word := int(from % chunkLen / 64)
 	mask := ^uint64(0) << (from % 64)
 	for n := int(from / chunkLen); n < len(s.chunks); n++ {
-		for used := s.chunks[n].used; used != nil && word < chunkWords; word++ {
+		for used := s.chunks[n].used; word < len(used); word++ {
 			if w := used[word] & mask; w != 0 {
 				return uint32(n)*chunkLen + uint32(word*64+bits.TrailingZeros64(w)), true
 			}
@@ -141,11 +145,11 @@ func (s *Slab[T]) hold(n int) *chunk[T] {
 		*c, s.chunks[s.spare-1] = s.chunks[s.spare-1], chunk[T]{}
 		s.spare = 0
 		s.trim()
+	case len(s.chunks) > 1:
+		c.resize(chunkLen)
+		s.held++
 	default:
-		c.used = new([chunkWords]uint64)
-		if len(s.chunks) > 1 {
-			c.values = make([]T, chunkLen)
-		}
+		c.resize(1)
 		s.held++
 	}
 	return &s.chunks[n]
