@@ -71,7 +71,7 @@ func compare(t *testing.T, s *Slab[uint64], model []uint64) {
 	held := 0
 	for _, c := range s.chunks {
 		if c.used != nil {
-			size += 8 * (len(c.values) + chunkWords)
+			size += 8 * (len(c.values) + len(c.used))
 			held++
 		}
 	}
@@ -106,7 +106,7 @@ func TestMemoryFollowsUse(t *testing.T) {
 	for id := range uint32(n - 1) {
 		s.Free(id)
 	}
-	if size := s.Size(); size > 3*8*chunkLen {
+	if size := s.Size(); size > 2*8*chunkLen+10<<10 { // its chunk, a spare and the table
 		t.Errorf("the last value holds on to %d bytes", size)
 	}
 	s.Free(n - 1)
