@@ -53,6 +53,9 @@ func (c *Config) Set(pairs [][]byte) error {
 	if err := trial.settings().setValues(pairs); err != nil {
 		return err
 	}
+	if trial.weakensGroup() {
+		return setFailed("appendfsync", errGroupSyncs)
+	}
 	return c.settings().setValues(pairs)
 }
 

@@ -56,6 +56,7 @@ type Config struct {
 	Web
 	RedisFiles
 	Process
+	Raft Raft
 }
 
 // Default returns the settings of a server started without flags.
@@ -66,6 +67,7 @@ func Default() Config {
 			panic("config: default of " + s.name + ": " + err.Error())
 		}
 	}
+	c.fsyncChosen = false
 	return c
 }
 

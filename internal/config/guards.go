@@ -9,8 +9,8 @@ type guard struct {
 
 func guards() map[string]guard {
 	no, empty, zero := []string{"no"}, []string{""}, []string{"0"}
-	replica := guard{[]string{"", "no one"}, "zdelay cannot be a replica, and would take writes of its own; remove it, and bring the data over with zdelay import"}
-	quorum := guard{zero, "zdelay has no replicas to wait for; remove it, and consider appendfsync always"}
+	replica := guard{[]string{"", "no one"}, "zdelay cannot be a replica of Redis, and would take writes of its own; remove it, and replicate with raft-id and raft-peers, or bring the data over with zdelay import"}
+	quorum := guard{zero, "a single node has no replicas, and a group always waits for a majority; remove it, and consider raft-id and raft-peers"}
 	onSignal := guard{[]string{"default"}, "a signal always shuts down as plain SHUTDOWN does; remove it, and keep appendonly yes or a save rule"}
 	ciphers := guard{empty, "the ciphers are Go's, and cannot be restricted; remove it"}
 	return map[string]guard{
@@ -19,7 +19,7 @@ func guards() map[string]guard {
 		"min-replicas-to-write": quorum,
 		"min-slaves-to-write":   quorum,
 		"cluster-enabled":       {no, "zdelay has no cluster mode; set it to no, and give clients this one address"},
-		"sentinel":              {nil, "zdelay is not a Sentinel; give it the config file of a server"},
+		"sentinel":              {nil, "zdelay needs no Sentinel, since the nodes of a group answer its commands; give it the config file of a server, with raft-id and raft-peers"},
 		"loadmodule":            {nil, "zdelay has no modules; remove it if no client uses the module's commands or data"},
 
 		"io-threads-do-reads": {[]string{"yes"}, "each of the io-threads always reads as well as writes; remove it"},

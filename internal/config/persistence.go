@@ -36,6 +36,7 @@ type Persistence struct {
 	Dir         string // empty for a server that has no folder
 	AppendOnly  bool
 	AppendFsync Fsync
+	fsyncChosen bool // AppendFsync is not merely the default
 	Save        []SaveRule
 
 	StopWritesOnSaveError bool
@@ -55,10 +56,10 @@ func (p *Persistence) settings() table {
 		value: yesNo{&p.AppendOnly},
 	}, {
 		name: "appendfsync", initial: "everysec", mutable: true,
-		help: "When the log is forced to disk: always (before each reply), everysec, or no (twice a minute).",
-		value: enum[Fsync]{&p.AppendFsync, []choice[Fsync]{
+		help: "When the log is forced to disk: always (before each reply), everysec, or no (twice a minute). In a group it is always.",
+		value: noted{&p.fsyncChosen, enum[Fsync]{&p.AppendFsync, []choice[Fsync]{
 			{name: "everysec", value: FsyncEverySecond}, {name: "always", value: FsyncAlways}, {name: "no", value: FsyncNo},
-		}},
+		}}},
 	}, {
 		name: "save", initial: "3600 1 300 100 60 10000", mutable: true, words: true,
 		help:  `SECONDS CHANGES ...: with appendonly no, take a snapshot after so long if there were so many changes, and at shutdown. "" for never.`,

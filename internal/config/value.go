@@ -64,6 +64,36 @@ func (v seconds) set(s string) error {
 	return nil
 }
 
+type milliseconds struct {
+	field     *time.Duration
+	low, high int64
+}
+
+func (v milliseconds) get() string { return strconv.FormatInt(v.field.Milliseconds(), 10) }
+
+func (v milliseconds) set(s string) error {
+	var n int
+	if err := (integer{&n, v.low, v.high}).set(s); err != nil {
+		return err
+	}
+	*v.field = time.Duration(n) * time.Millisecond
+	return nil
+}
+
+// A noted value records that it was set.
+type noted struct {
+	wasSet *bool
+	value
+}
+
+func (v noted) set(s string) error {
+	if err := v.value.set(s); err != nil {
+		return err
+	}
+	*v.wasSet = true
+	return nil
+}
+
 // A size is a number of bytes, with an optional unit.
 type size struct {
 	field     *int
