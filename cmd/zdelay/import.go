@@ -36,6 +36,9 @@ func importDump(o options) error {
 	// refusal, and again under the lock that the write holds.
 	missing := missingPaths(o.dir)
 	if len(missing) == 0 {
+		if err := store.RefuseMember(vfs.OS{}, o.dir); err != nil {
+			return err
+		}
 		err := requireNoKeys(o, func(apply func([]byte) error, progress func(done, total int64)) (store.Loaded, error) {
 			return store.Read(vfs.OS{}, o.dir, apply, progress)
 		})

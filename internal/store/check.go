@@ -63,13 +63,16 @@ func Read(fsys vfs.FS, dir string, apply func([]byte) error, progress func(done,
 		}
 	}
 	err = r.run(files.newestSnapshot(), files.segments)
-	return r.Loaded, err
+	return r.Loaded, files.explain(err)
 }
 
 // Check verifies a folder, and changes nothing. A fault of the data goes into the report. An error means that the
 // folder could not be checked, as with a newer format.
 func Check(fsys vfs.FS, dir string, apply func([]byte) error) (Report, error) {
 	loaded, err := Read(fsys, dir, apply, nil)
+	if err == nil {
+		_, err = folder{fsys, dir}.membership()
+	}
 	fault, err := repairable(err)
 	return Report{Dir: dir, Loaded: loaded, Fault: fault}, err
 }

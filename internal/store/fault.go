@@ -12,6 +12,7 @@ type Fault struct {
 	File   string // a base name; empty for a record that was refused, whose place Err gives
 	Offset int64
 	Newer  bool // the file is in a newer format
+	Member bool // the folder is a member's, which the group mends
 	Err    error
 }
 
@@ -20,6 +21,8 @@ func (f *Fault) Error() string {
 	switch {
 	case f.Newer:
 		return f.describe() + "; upgrade zdelay to use this folder"
+	case f.Repairable() && f.Member:
+		return f.describe() + "; " + memberRemedy
 	case f.Repairable():
 		return fmt.Sprintf("%s; restore a backup, or keep what is sound with: zdelay check --repair --dir %s",
 			f.describe(), f.Dir)

@@ -21,6 +21,9 @@ func snapshotFiles() fileKind { return fileKind{"snapshot-", ".zsnap"} }
 // Temporary files are numbered by attempt, so that clearing up after one never touches the next.
 func temporaryFiles() fileKind { return fileKind{"snapshot-", ".tmp"} }
 
+// Snapshots from another node are numbered at random, and outlast a Load.
+func receivedFiles() fileKind { return fileKind{"received-", ".tmp"} }
+
 func (k fileKind) name(index uint64) string {
 	return fmt.Sprintf("%s%016x%s", k.prefix, index, k.suffix)
 }
@@ -40,8 +43,8 @@ type numberedFile struct {
 
 // contents lists a folder's files, each kind in rising order. Files of no known kind are left alone.
 type contents struct {
-	snapshots, segments, temporary []numberedFile
-	hasLock                        bool
+	snapshots, segments, temporary, received []numberedFile
+	hasLock, member                          bool
 }
 
 // newestSnapshot returns a file with no name if there is none.
@@ -76,6 +79,8 @@ func (f folder) list() (contents, error) {
 		snapshots: pick(snapshotFiles()),
 		segments:  pick(segmentFiles()),
 		temporary: pick(temporaryFiles()),
+		received:  pick(receivedFiles()),
+		member:    slices.Contains(names, membershipName),
 		hasLock:   slices.Contains(names, lockName),
 	}, nil
 }

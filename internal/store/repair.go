@@ -28,6 +28,9 @@ func Repair(fsys vfs.FS, dir string, now time.Time, newApply func() func([]byte)
 		return r.report, err
 	}
 	defer lock.Close()
+	if err := RefuseMember(fsys, dir); err != nil {
+		return r.report, err
+	}
 	// Each round removes one fault, and so shortens the history or the files.
 	for {
 		files, err := r.list()

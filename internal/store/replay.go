@@ -17,7 +17,8 @@ const progressStep = 256 << 10
 // Loaded describes the state that a folder holds.
 type Loaded struct {
 	Last          wal.Position
-	SnapshotTime  time.Time // zero if there is no snapshot
+	Base          wal.Position // of the snapshot; zero if there is none
+	SnapshotTime  time.Time    // zero if there is no snapshot
 	SnapshotBytes int64
 	Records       int64     // after the snapshot
 	Torn          *wal.Tail // an unfinished write at the end of the log, which was left out
@@ -27,6 +28,7 @@ type Loaded struct {
 type replay struct {
 	folder
 	apply    func([]byte) error
+	record   func(wal.Record) error // if set, it takes the log's records in place of apply
 	progress func(done, total int64)
 	// scan reads the log. If it is nil, nothing is written.
 	scan func(after wal.Position, visit func(wal.Record) error) (wal.Summary, error)
@@ -40,9 +42,25 @@ type replay struct {
 }
 
 // run replays base, unless that has no name, and then the log.
-func (r *replay) run(base numberedFile, segments []numberedFile) (err error) {
+func (r *replay) run(base numberedFile, segments []numberedFile) error {
+	if err := r.readAll(base, segments); err != nil {
+		return err
+	}
+	if r.scan == nil { // a scan that writes has to check the mark before it does
+		if err := r.checkMark(r.Last.Index); err != nil {
+			return err
+		}
+	}
 	if r.progress != nil {
-		_, files := split(segments, base.index+1)
+		r.progress(r.total, r.total) // the total counts reserved space too
+	}
+	return nil
+}
+
+func (r *replay) readAll(base numberedFile, segments []numberedFile) (err error) {
+	if r.progress != nil {
+		begun, _ := split(segments, base.index+2)
+		files := segments[max(len(begun)-1, 0):] // from the one that holds the first record after base
 		if base.name != "" {
 			files = append([]numberedFile{base}, files...)
 		}
@@ -58,18 +76,7 @@ func (r *replay) run(base numberedFile, segments []numberedFile) (err error) {
 			return err
 		}
 	}
-	if err := r.readLog(); err != nil {
-		return err
-	}
-	if r.scan == nil { // a scan that writes has to check the mark before it does
-		if err := r.checkMark(r.Last.Index); err != nil {
-			return err
-		}
-	}
-	if r.progress != nil {
-		r.progress(r.total, r.total) // the total counts reserved space too
-	}
-	return nil
+	return r.readLog()
 }
 
 func (r *replay) advance(done int64) {
@@ -89,6 +96,7 @@ func (r *replay) readSnapshot(base numberedFile, file vfs.File, size int64) erro
 		return nil
 	})
 	r.Last, r.SnapshotTime, r.SnapshotBytes = wal.Position{Index: base.index, Term: header.Term}, header.Time, size
+	r.Base = r.Last
 	if damage, ok := errors.AsType[*snapshot.Damage](err); ok {
 		return &Fault{Dir: r.dir, File: base.name, Offset: damage.Offset, Newer: damage.Newer, Err: reason{damage}}
 	}
@@ -120,10 +128,14 @@ func (r *replay) readLog() error {
 			return wal.Scan(r.fs, r.dir, after, visit)
 		}
 	}
+	visit := r.record
+	if visit == nil {
+		visit = func(record wal.Record) error { return r.apply(record.Data) }
+	}
 	refused := false
 	r.inLog = true
 	summary, err := scan(r.Last, func(record wal.Record) error {
-		if err := r.apply(record.Data); err != nil {
+		if err := visit(record); err != nil {
 			refused = true
 			return err
 		}

@@ -7,15 +7,18 @@ import (
 
 	"github.com/zdelay/zdelay/internal/snapshot"
 	"github.com/zdelay/zdelay/internal/vfs"
+	"github.com/zdelay/zdelay/internal/wal"
 )
 
 // syncEvery bounds the unsynced part of a snapshot, which the log's next fsync may have to wait for.
 const syncEvery = 4 << 20
 
+// ErrSuperseded is the error of a snapshot that is out of date before it is published.
+var ErrSuperseded = errors.New("the snapshot was overtaken by a reload or by a later snapshot")
+
 var (
-	errNotLoaded  = errors.New("the data folder has not been loaded")
-	errSuperseded = errors.New("the snapshot was overtaken by a reload or by a later snapshot")
-	errEnded      = errors.New("the snapshot has ended")
+	errNotLoaded = errors.New("the data folder has not been loaded")
+	errEnded     = errors.New("the snapshot has ended")
 )
 
 // A SnapshotWriter writes one snapshot, from one goroutine at a time. After an error, every later call fails.
@@ -38,16 +41,32 @@ func (s *Store) BeginSnapshot(at time.Time) *SnapshotWriter {
 	} else {
 		s.last.Index++ // stands for the changes that no log has seen
 	}
-	s.logBytes.Store(0)
-	w := &SnapshotWriter{
-		store:   s,
-		header:  snapshot.Header{Index: s.last.Index, Term: s.last.Term, Time: at},
-		attempt: s.attempt.Add(1),
-	}
+	w := s.newWriter(s.last, at)
 	if !s.known {
 		w.err = errNotLoaded
 	}
 	return w
+}
+
+// BeginSnapshotAt is BeginSnapshot for the state after the record at position, which need not be the last. It may
+// run beside Append.
+func (s *Store) BeginSnapshotAt(position wal.Position, at time.Time) *SnapshotWriter {
+	w := s.newWriter(position, at)
+	if log := s.log.Load(); log != nil {
+		log.Rotate()
+	} else {
+		w.err = errNoLog
+	}
+	return w
+}
+
+func (s *Store) newWriter(position wal.Position, at time.Time) *SnapshotWriter {
+	s.logBytes.Store(0)
+	return &SnapshotWriter{
+		store:   s,
+		header:  snapshot.Header{Index: position.Index, Term: position.Term, Time: at},
+		attempt: s.attempt.Add(1),
+	}
 }
 
 // Write adds a block, and does not keep it.
@@ -99,10 +118,10 @@ func (w *SnapshotWriter) whileCurrent(step func() error) error {
 	w.store.mu.Lock()
 	defer w.store.mu.Unlock()
 	switch {
-	case w.store.closed:
+	case w.store.closed.Load():
 		return errClosed
 	case w.store.attempt.Load() != w.attempt:
-		return errSuperseded
+		return ErrSuperseded
 	}
 	return step()
 }
@@ -145,21 +164,49 @@ func (w *SnapshotWriter) finish() (bytes int64, err error) {
 
 func (w *SnapshotWriter) publish() error {
 	s := w.store
+	defer s.changes.Add(1)
+	if _, err := s.replaced(w.header.Index); err != nil {
+		return err
+	}
 	log := s.log.Load()
 	if log != nil {
 		// A snapshot is never ahead of the durable log, so it cannot hold a change that the log failed to take.
-		if _, err := s.Sync(); err != nil {
+		durable, err := s.Sync()
+		if err != nil {
 			return err
 		}
+		if durable < w.header.Index {
+			return fmt.Errorf("a snapshot at record %d is ahead of the log, which ends at %d", w.header.Index, durable)
+		}
 	}
-	if err := s.publish(w.temporary(), snapshotFiles().name(w.header.Index)); err != nil {
+	if err := s.adopt(w.temporary(), wal.Position{Index: w.header.Index, Term: w.header.Term}); err != nil {
 		return err
 	}
-	s.marker.mu.Lock()
-	s.raiseMark(snapshotFiles().file(w.header.Index))
-	s.marker.mu.Unlock()
 	if err := s.compact(w.header.Index, log); err != nil {
 		return fmt.Errorf("the snapshot is saved, but older files could not be removed: %w", err)
 	}
+	return nil
+}
+
+// replaced returns the snapshot that one at index would replace, or ErrSuperseded if that is newer.
+func (s *Store) replaced(index uint64) (numberedFile, error) {
+	files, err := s.list()
+	newest := files.newestSnapshot()
+	if newest.index > index {
+		return newest, ErrSuperseded
+	}
+	return newest, err
+}
+
+// adopt durably makes a synced file the newest snapshot.
+func (s *Store) adopt(temporary string, position wal.Position) error {
+	file := snapshotFiles().file(position.Index)
+	if err := s.publish(temporary, file.name); err != nil {
+		return err
+	}
+	s.base.Store(&position)
+	s.marker.mu.Lock()
+	defer s.marker.mu.Unlock()
+	s.raiseMark(file)
 	return nil
 }

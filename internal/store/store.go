@@ -25,11 +25,13 @@ type Options struct {
 	Log bool
 	// Lazy leaves a missing folder uncreated until something has to be written, which with Log is at once.
 	Lazy bool
-	WAL  wal.Options
+	// Member opens the folder for a member of a group, and needs Log. Without it, a member's folder is refused.
+	Member bool
+	WAL    wal.Options
 }
 
-// A Store is an open data folder. Load, Reserve, Append, TruncateAfter and BeginSnapshot are called one at a time.
-// Sync, LogBytes and a SnapshotWriter's methods may run beside them.
+// A Store is an open data folder. Load, LoadRecords, Reserve, Append, TruncateAfter, Install and BeginSnapshot are
+// called one at a time. The other methods, and a SnapshotWriter's, may run beside them.
 type Store struct {
 	folder
 	opts  Options
@@ -39,47 +41,60 @@ type Store struct {
 	known    bool // last is where the folder's history ends
 	log      atomic.Pointer[wal.Log]
 	logBytes atomic.Int64
+	base     atomic.Pointer[wal.Position] // of the newest snapshot; nil until that is known
 	// attempt numbers the one snapshot that may still be published. Load and Close move it on, since a snapshot
 	// that was begun before them may hold changes that the log has lost.
 	attempt atomic.Uint64
+	// changes counts the steps that may have removed or cut a file. Each is counted at its end, under mu.
+	changes atomic.Uint64
 
 	mu     sync.Mutex // held across I/O that changes which files there are, so never taken on the event loop
 	held   io.Closer  // the folder's lock
-	closed bool
+	closed atomic.Bool
 
-	marker marker
+	marker       marker
+	membershipMu sync.Mutex // held while that file is replaced; taken after mu
 }
 
 // Open creates the folder if need be, and locks it. Unless it is fresh, Load must come next.
 func Open(fsys vfs.FS, dir string, opts Options) (*Store, error) {
+	if opts.Member && !opts.Log {
+		return nil, errors.New("a member of a group needs the log")
+	}
 	s := &Store{folder: folder{fsys, dir}, opts: opts, fresh: true}
 	if _, err := s.list(); opts.Log || !opts.Lazy || !errors.Is(err, fs.ErrNotExist) {
 		if s.held, s.fresh, err = s.claim(); err != nil {
 			return nil, err
 		}
 	}
-	s.known = s.fresh
+	if s.known = s.fresh; s.known {
+		s.base.Store(&wal.Position{})
+	}
 	return s, nil
 }
 
 // claim creates and locks the folder.
-func (f folder) claim() (lock io.Closer, fresh bool, err error) {
-	if err := f.fs.MkdirAll(f.dir); err != nil {
-		return nil, false, fmt.Errorf("cannot create the data folder %s: %w", f.dir, err)
+func (s *Store) claim() (lock io.Closer, fresh bool, err error) {
+	if err := s.fs.MkdirAll(s.dir); err != nil {
+		return nil, false, fmt.Errorf("cannot create the data folder %s: %w", s.dir, err)
 	}
-	if lock, err = f.lock(); err != nil {
+	if lock, err = s.lock(); err != nil {
 		return nil, false, err
 	}
-	files, err := f.list()
+	files, err := s.list()
+	if err == nil && files.member {
+		err = s.admitMember()
+	}
 	if err != nil {
 		return nil, false, errors.Join(err, lock.Close())
 	}
-	f.stamp()
-	if len(files.snapshots) > 0 || f.readMark().index > 0 {
+	_ = s.remove(files.received) // they only take up space, and the next Open tries again
+	s.stamp()
+	if len(files.snapshots) > 0 || s.readMark().index > 0 {
 		return lock, false, nil
 	}
 	// A segment may hold no record yet. One that cannot be read might, and Load will say what is wrong.
-	_, err = wal.Scan(f.fs, f.dir, wal.Position{}, func(wal.Record) error { return fs.ErrExist })
+	_, err = wal.Scan(s.fs, s.dir, wal.Position{}, func(wal.Record) error { return fs.ErrExist })
 	return lock, err == nil, nil
 }
 
@@ -92,9 +107,17 @@ func (s *Store) Fresh() bool { return s.fresh }
 // Load may be called again after a failed Append or Sync. It then starts over from the files, and a snapshot that
 // is under way fails.
 func (s *Store) Load(apply func(data []byte) error, progress func(done, total int64)) (Loaded, error) {
+	return s.LoadRecords(apply, nil, progress)
+}
+
+// LoadRecords is Load, with the snapshot's blocks given to block, and the log's records to record.
+func (s *Store) LoadRecords(
+	block func([]byte) error, record func(wal.Record) error, progress func(done, total int64),
+) (Loaded, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
+	defer s.changes.Add(1)
+	if s.closed.Load() {
 		return Loaded{}, errClosed
 	}
 	_ = s.closeLog() // it is most likely broken, and the files say what it kept
@@ -117,15 +140,16 @@ func (s *Store) Load(apply func(data []byte) error, progress func(done, total in
 	var log *wal.Log
 	opts := s.opts.WAL
 	opts.Admit = s.admit
-	r := replay{folder: s.folder, apply: apply, progress: progress}
+	r := replay{folder: s.folder, apply: block, record: record, progress: progress}
 	r.scan = func(after wal.Position, visit func(wal.Record) error) (summary wal.Summary, err error) {
 		log, summary, err = wal.Open(s.fs, s.dir, after, opts, visit)
 		return summary, err
 	}
 	base := files.newestSnapshot()
 	if err := r.run(base, files.segments); err != nil {
-		return Loaded{}, err
+		return Loaded{}, files.explain(err)
 	}
+	s.base.Store(&r.Base)
 	s.raiseMark(base)
 	s.markLog(log)
 	if base.name != "" {
@@ -214,6 +238,11 @@ func (s *Store) TruncateAfter(index uint64) error {
 	if index < base.index {
 		return fmt.Errorf("cannot cut the log back to record %d: a snapshot covers up to %d", index, base.index)
 	}
+	return s.truncate(log, index)
+}
+
+func (s *Store) truncate(log *wal.Log, index uint64) error {
+	defer s.changes.Add(1)
 	s.marker.mu.Lock()
 	defer s.marker.mu.Unlock()
 	if err := s.clearMark(); err != nil {
@@ -236,11 +265,14 @@ func (s *Store) LogBytes() int64 { return s.logBytes.Load() }
 func (s *Store) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.membershipMu.Lock()
+	defer s.membershipMu.Unlock()
+	s.closed.Store(true)
 	err := s.closeLog()
 	if s.held != nil {
 		err = errors.Join(err, s.held.Close())
 	}
-	s.held, s.closed = nil, true
+	s.held = nil
 	return err
 }
 

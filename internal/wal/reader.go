@@ -1,7 +1,9 @@
 package wal
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"math"
 
 	"github.com/zdelay/zdelay/internal/vfs"
@@ -61,10 +63,13 @@ func (r *reader) view(offset, n int64) []byte {
 			r.window = make([]byte, size)
 		}
 		r.window, r.start = r.window[:size], offset
-		if got, err := r.file.ReadAt(r.window, offset); got < len(r.window) {
+		// Reading ahead may fall short, since a log that is in use gives reserved space back.
+		got, err := r.file.ReadAt(r.window, offset)
+		if got < len(r.window) && (int64(got) < n || !errors.Is(err, io.EOF)) {
 			r.err = err
 			return nil
 		}
+		r.window = r.window[:got]
 	}
 	return r.window[offset-r.start:][:n:n]
 }

@@ -59,6 +59,32 @@ func (l *Log) detach(index uint64) error {
 	return nil
 }
 
+// SkipTo makes the next record follow at, which a durable snapshot must cover
+// and no record may follow. It then removes the segments, as DropThrough does.
+func (l *Log) SkipTo(at Position) error {
+	if err := l.advance(at); err != nil {
+		return err
+	}
+	return l.DropThrough(at.Index)
+}
+
+func (l *Log) advance(at Position) error {
+	defer l.exclude()()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.err != nil {
+		return l.err
+	}
+	if at.Index < l.last.Index {
+		return fmt.Errorf("cannot skip to record %d: the log has reached %d", at.Index, l.last.Index)
+	}
+	if l.active != nil && l.active.first <= at.Index {
+		l.active = nil
+	}
+	l.base, l.last, l.durable = at, at, at.Index
+	return nil
+}
+
 // TruncateAfter durably removes the records after index. It syncs, and holds up
 // all other methods meanwhile. An I/O error breaks the log.
 func (l *Log) TruncateAfter(index uint64) error {
