@@ -87,6 +87,16 @@ func startPinned(cmd *exec.Cmd, cores []int) error {
 	return cmd.Start()
 }
 
+// pauseProcess returns once every thread of a child has stopped.
+func pauseProcess(pid int) error {
+	if err := unix.Kill(pid, unix.SIGSTOP); err != nil {
+		return err
+	}
+	return unix.Waitid(unix.P_PID, pid, new(unix.Siginfo), unix.WSTOPPED|unix.WEXITED|unix.WNOWAIT, nil)
+}
+
+func resumeProcess(pid int) error { return unix.Kill(pid, unix.SIGCONT) }
+
 // pinSelf pins every thread of this process. Later threads inherit the setting.
 func pinSelf(core int) error {
 	threads, err := numberedEntries("/proc/self/task")

@@ -49,6 +49,7 @@ func suites() []suite {
 		{"snapshot", "what a snapshot of a very large set costs clients, and the time to restart from it", runSnapshot},
 		{"script", "CPU time of a Lua script that takes due members", runScript},
 		{"bullmq", "how long after its due time BullMQ starts a delayed job", runBullMQ},
+		{"group", "throughput, latency and recovery of three nodes, beside one node and Redis with two replicas", runGroup},
 	}
 }
 
@@ -114,14 +115,16 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (err erro
 		if opts.write == "" {
 			continue
 		}
-		if err := errors.Join(opts.write.update(s.name, report.String()[start:]), opts.write.update(machineSection, bed.describe())); err != nil {
+		// Each section has its own count, since a run may renew only some of them.
+		section := report.String()[start:] + fmt.Sprintf("Rounds: %d.", opts.rounds)
+		if err := errors.Join(opts.write.update(s.name, section), opts.write.update(machineSection, bed.describe())); err != nil {
 			return err
 		}
 	}
 	if report.Len() == 0 {
 		return fmt.Errorf("-only %q matches no row", opts.only)
 	}
-	_, err = io.WriteString(stdout, report.String()+bed.describe())
+	_, err = fmt.Fprintf(stdout, "%s%s- Rounds: %d\n", &report, bed.describe(), opts.rounds)
 	return err
 }
 

@@ -34,6 +34,7 @@ type table struct {
 	rows     []string
 	columns  []string
 	programs []program // those compared, if not all
+	eachPeer bool      // a ratio to each peer in place of the better, and no targets
 	note     string    // printed below the table
 	cells    map[cell]series
 	// targets bound a row's ratio or, among readings, its first column.
@@ -78,6 +79,12 @@ func (t *table) markdown(programs []program) string {
 			columns = append(columns, p.name)
 		}
 	}
+	if t.eachPeer {
+		comparison = nil
+		for _, peer := range columns[1:] {
+			comparison = append(comparison, "ratio to "+peer)
+		}
+	}
 	header := slices.Concat([]string{""}, columns, comparison)
 	hasTargets := slices.ContainsFunc(t.rows, func(row string) bool { return t.targets[row] != 0 })
 	if hasTargets {
@@ -99,12 +106,19 @@ func (t *table) markdown(programs []program) string {
 			cells = append(cells, t.cells[cell{row, column}].summarize().format(t.decimals))
 		}
 		judged, known := t.cells[cell{row, columns[0]}].summarize(), true
-		if t.quantity != reading {
-			peer, text := t.best(row, programs[1:]), "too small to compare"
+		var peers []string
+		if t.eachPeer {
+			peers = columns[1:]
+		} else if t.quantity != reading {
+			peers = []string{t.best(row, programs[1:])}
+			cells = append(cells, peers[0])
+		}
+		for _, peer := range peers {
+			text := "too small to compare"
 			if judged, known = t.ratio(row, columns[0], peer); known {
 				text = judged.format(2)
 			}
-			cells = append(cells, peer, text)
+			cells = append(cells, text)
 		}
 		if hasTargets {
 			cells = append(cells, t.verdict(row, judged.median, known))

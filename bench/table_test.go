@@ -66,3 +66,17 @@ func TestReadingsAreNotCompared(t *testing.T) {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
 }
+
+func TestTableComparesWithEachPeer(t *testing.T) {
+	tab := options{only: regexp.MustCompile("")}.newTable("Title", cost, 0)
+	tab.eachPeer = true
+	for name, figure := range map[string]float64{"z": 2, "a": 1, "b": 8} {
+		tab.add("row", name, figure)
+	}
+	got := tab.markdown([]program{{name: "z"}, {name: "a"}, {name: "b"}})
+	for _, want := range []string{"|  | z | a | b | ratio to a | ratio to b |\n", "| row | 2 | 1 | 8 | 0.50 | 4.00 |\n"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("got\n%swant the line\n%s", got, want)
+		}
+	}
+}

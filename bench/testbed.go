@@ -107,7 +107,7 @@ func (b *testbed) describe() string {
 	var s strings.Builder
 	fmt.Fprintf(&s, "- Machine: %s\n", b.machine.description)
 	fmt.Fprintf(&s, "- Servers on core %d, clients on core %d\n", b.machine.serverCore, b.machine.clientCore)
-	fmt.Fprintf(&s, "- Rounds: %d. A cell is their median, with the lowest and highest in brackets\n", b.rounds)
+	s.WriteString("- A cell is the median of the rounds, with the lowest and highest in brackets\n")
 	for _, p := range b.programs {
 		fmt.Fprintf(&s, "- %s: `%s`\n", p.name, p.version)
 	}

@@ -15,6 +15,8 @@ func inspectMachine() (machine, error)   { return machine{}, errNeedsLinux }
 func startPinned(*exec.Cmd, []int) error { return errNeedsLinux }
 func serveFloor(string) error            { return errNeedsLinux }
 func pinSelf(int) error                  { return errNeedsLinux }
+func pauseProcess(int) error             { return errNeedsLinux }
+func resumeProcess(int) error            { return errNeedsLinux }
 func cpuTime(int) (time.Duration, error) { return 0, errNeedsLinux }
 func residentBytes(int) (int64, error)   { return 0, errNeedsLinux }
 
