@@ -66,13 +66,24 @@ func loadAuthorities(path string) (*x509.CertPool, error) {
 // ForServer is Load for a listener: a handshake that finds the files changed reads them again. If they cannot be
 // used, as half way through a renewal, the previous ones stay in force. reloaded is told of each new outcome.
 func ForServer(settings config.TLS, reloaded func(error)) (*tls.Config, error) {
+	current, err := Renewing(settings, reloaded)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Config{
+		MinVersion:         tls.VersionTLS12,
+		GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return current(), nil },
+	}, nil
+}
+
+// Renewing is ForServer for either end: call current before each handshake, and do not change what it returns.
+func Renewing(settings config.TLS, reloaded func(error)) (current func() *tls.Config, err error) {
 	r := &reloader{settings: settings, reloaded: reloaded}
 	r.loaded = r.stat()
-	var err error
 	if r.current, err = Load(settings); err != nil {
 		return nil, err
 	}
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetConfigForClient: r.config}, nil
+	return r.config, nil
 }
 
 type reloader struct {
@@ -85,12 +96,12 @@ type reloader struct {
 	failure string        // as last reported
 }
 
-func (r *reloader) config(*tls.ClientHelloInfo) (*tls.Config, error) {
+func (r *reloader) config() *tls.Config {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	files := r.stat()
 	if slices.EqualFunc(files, r.loaded, unchanged) {
-		return r.current, nil
+		return r.current
 	}
 	// A failure is tried again each time, since its cause, such as a lack of descriptors, may not be in the files.
 	switch fresh, err := Load(r.settings); {
@@ -101,7 +112,7 @@ func (r *reloader) config(*tls.ClientHelloInfo) (*tls.Config, error) {
 		r.failure = err.Error()
 		r.reloaded(err)
 	}
-	return r.current, nil
+	return r.current
 }
 
 // stat leaves out the files that are missing.

@@ -1,12 +1,21 @@
 // Package peer carries bytes between the nodes of a group, over TCP: frames, which may be lost, and streams, whose
 // sender learns the outcome. It knows nothing of what they mean.
+//
+// A connection starts with a line of text from each end, which names the version and the mode. TLS follows, unless
+// the mode is plain. The listening end then sends a pulse, and goes on sending one each second so that the dialling
+// end can tell a dead node from a busy one. The dialling end sends a byte for the kind of connection, and then frames,
+// each a length of four bytes and that many bytes. A stream is a frame for its header, frames for its body, and an
+// empty frame. It is answered by a verdict.
 package peer
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"net"
+	"slices"
 
 	"github.com/zdelay/zdelay/internal/config"
 )
@@ -28,7 +37,8 @@ type Network interface {
 	Start(Handler)
 	// Send never blocks, and may drop frame. It takes ownership of frame, and does not change it.
 	Send(addr string, frame []byte)
-	// Stream returns once the handler at addr has, and returns nil only if that did.
+	// Stream returns once the handler at addr has, and returns nil only if that did. It gives up when ctx
+	// ends or the connection fails, but cannot interrupt a Read of body, which it never uses after it has returned.
 	Stream(ctx context.Context, addr string, header []byte, body io.Reader) error
 	// Close ends the network's goroutines. It waits for calls of the handler, which must return promptly by then.
 	Close() error
@@ -36,17 +46,35 @@ type Network interface {
 
 // CheckAddr says why a node with these settings could not have a peer at addr.
 func CheckAddr(cfg *config.Config, addr string) error {
-	parsed, err := config.ParseAddress(addr)
-	if err != nil {
-		return err
-	}
-	if !parsed.IsLoopback() && cfg.Raft.Secret == "" && !cfg.Raft.TLS {
-		return fmt.Errorf("%s is not on loopback, so the group needs raft-secret or raft-tls", addr)
-	}
-	return nil
+	return modeOf(&cfg.Raft).check(addr, config.ParseAddress)
 }
 
-// Listen opens the port of raft-listen.
-func Listen(*config.Config, func(message string, args ...any)) (Network, error) {
-	return nil, errors.ErrUnsupported
+// Listen opens the port of raft-listen. warn takes the arguments of slog's Warn, and is told of the same trouble at
+// most once a minute.
+func Listen(cfg *config.Config, warn func(message string, args ...any)) (Network, error) {
+	addr := cmp.Or(cfg.Raft.Listen, cfg.Raft.Peers[cfg.Raft.ID])
+	if err := checkAddrs(&cfg.Raft, addr); err != nil {
+		return nil, err
+	}
+	sec, err := newSecurity(cfg, warn)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("cannot listen for the other nodes: %w", err)
+	}
+	return newNetwork(listener, sec, warn), nil
+}
+
+func checkAddrs(r *config.Raft, listen string) error {
+	for _, id := range slices.Sorted(maps.Keys(r.Peers)) {
+		if err := modeOf(r).check(r.Peers[id], config.ParseAddress); err != nil {
+			return fmt.Errorf("raft-peers: %w", err)
+		}
+	}
+	if err := modeOf(r).check(listen, config.ParseListenAddress); err != nil {
+		return fmt.Errorf("raft-listen: %w", err)
+	}
+	return nil
 }

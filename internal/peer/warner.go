@@ -1,0 +1,50 @@
+package peer
+
+import (
+	"errors"
+	"maps"
+	"sync"
+	"time"
+)
+
+const (
+	quietTime    = time.Minute
+	mostWarnings = 32 // in one quietTime
+)
+
+// A warner keeps a node that retries, or a crowd of strangers, from flooding the log.
+type warner struct {
+	warn func(message string, args ...any)
+	now  func() time.Time
+
+	mu     sync.Mutex
+	recent map[trouble]time.Time
+}
+
+type trouble struct{ addr, cause string }
+
+func newWarner(warn func(string, ...any), now func() time.Time) *warner {
+	return &warner{warn: warn, now: now, recent: map[trouble]time.Time{}}
+}
+
+func (w *warner) report(message, addr string, err error) {
+	cause := err // the innermost, since the others name ports that differ each time
+	for errors.Unwrap(cause) != nil {
+		cause = errors.Unwrap(cause)
+	}
+	if w.due(trouble{addr, cause.Error()}) {
+		w.warn(message, "addr", addr, "error", err)
+	}
+}
+
+func (w *warner) due(t trouble) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	now := w.now()
+	maps.DeleteFunc(w.recent, func(_ trouble, at time.Time) bool { return now.Sub(at) >= quietTime })
+	if _, reported := w.recent[t]; reported || len(w.recent) == mostWarnings {
+		return false
+	}
+	w.recent[t] = now
+	return true
+}
