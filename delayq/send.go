@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net"
 	"strings"
@@ -15,7 +16,12 @@ import (
 const (
 	firstPause   = 20 * time.Millisecond
 	longestPause = time.Second
+
+	// leaderSearch outlasts the time that go-redis, with its default options, spends on a sentinel that is silent.
+	leaderSearch = time.Minute
 )
+
+var errNoLeader = errors.New("no sentinel knows a leader")
 
 // A singleCmd is one that go-redis does not resend, which would hide that it may have run already.
 type singleCmd struct{ *redis.Cmd }
@@ -26,8 +32,44 @@ func (singleCmd) NoRetry() bool { return true }
 func send(ctx context.Context, client redis.UniversalClient, keyAt int8, args ...any) *redis.Cmd {
 	cmd := redis.NewCmd(ctx, args...)
 	cmd.SetFirstKeyPos(keyAt)
-	cmd.SetErr(client.Process(ctx, singleCmd{cmd}))
+	err := client.Process(ctx, singleCmd{cmd})
+	if errors.Is(err, redis.ErrClosed) {
+		// Nothing was sent. go-redis also says this of a client that is open, if a failover closes a new connection.
+		err = client.Process(ctx, singleCmd{cmd})
+	}
+	switch timeout, _ := errors.AsType[net.Error](err); {
+	case errors.Is(err, redis.Nil) && err != redis.Nil: //nolint:errorlint // only a wrapped null is a sentinel's
+		err = fmt.Errorf("%w: %v", errNoLeader, err) //nolint:errorlint // it must not pass for the command's reply
+	case replyCode(err) == "CLUSTERDOWN", timeout != nil && timeout.Timeout():
+		seekLeader(ctx, client)
+	}
+	cmd.SetErr(err)
 	return cmd
+}
+
+// seekLeader has a failover client ask its sentinels again, in the background, and drop its connections if the leader
+// has changed. It does that only when it dials, and by itself it would go on using those that it has to a node that is
+// cut off or frozen. If its sentinel is frozen too, its own dials can time out before they get to the next.
+func seekLeader(ctx context.Context, client redis.UniversalClient) {
+	options := optionsOf(client)
+	if options == nil || options.Addr != "FailoverClient" {
+		return
+	}
+	go func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaderSearch)
+		defer cancel()
+		if conn, err := options.Dialer(ctx, options.Network, options.Addr); err == nil {
+			_ = conn.Close() // nothing was sent
+		}
+	}()
+}
+
+// optionsOf returns nil for a client that does not show its options.
+func optionsOf(client redis.UniversalClient) *redis.Options {
+	if shown, ok := client.(interface{ Options() *redis.Options }); ok {
+		return shown.Options()
+	}
+	return nil
 }
 
 // replyCode returns the first word of a server's error reply, and "" for any other error.
@@ -58,7 +100,8 @@ func mayHaveRun(err error) bool {
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
 		return false
 	}
-	return replyCode(err) == "" && !errors.Is(err, redis.ErrPoolTimeout) && !errors.Is(err, redis.ErrPoolExhausted)
+	unsent := errors.Is(err, errNoLeader) || errors.Is(err, redis.ErrPoolTimeout) || errors.Is(err, redis.ErrPoolExhausted)
+	return replyCode(err) == "" && !unsent
 }
 
 // A backoff spaces out the tries of one operation.

@@ -1,6 +1,7 @@
 package delayq
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -10,11 +11,11 @@ import (
 
 const (
 	// ownBlock is how long a take waits on a connection of its own. It is finite so that a dead server is noticed.
-	ownBlock = 2 * time.Second
+	ownBlock = time.Second
 	// sharedBlock is how long a take waits on a pooled connection, where it cannot be interrupted.
 	sharedBlock = 100 * time.Millisecond
-
-	leastReadTimeout = 3 * time.Second
+	// fallbackReadTimeout stands in where the client has none.
+	fallbackReadTimeout = 5 * time.Second
 )
 
 // A taker waits in DQ.TAKE. Where the client shows its options it does so on a connection of its own, which has a
@@ -35,7 +36,7 @@ func (t *taker) open(from *redis.Options) {
 		StreamingCredentialsProvider: from.StreamingCredentialsProvider,
 
 		PoolSize: 1, MaxRetries: -1, DialerRetries: 1, DialTimeout: from.DialTimeout,
-		ReadTimeout: ownBlock + max(from.ReadTimeout, leastReadTimeout),
+		ReadTimeout: ownBlock + cmp.Or(max(from.ReadTimeout, 0), fallbackReadTimeout),
 		OnConnect: func(ctx context.Context, conn *redis.Conn) error {
 			if from.OnConnect != nil {
 				if err := from.OnConnect(ctx, conn); err != nil {
@@ -80,12 +81,12 @@ func (t *taker) take(ctx context.Context, queues []string, count int, lease time
 // block sends a take that lacks only its timeout.
 func (t *taker) block(ctx context.Context, args []any) *redis.Cmd {
 	const keyAt = 2
-	client, ok := t.shared.(interface{ Options() *redis.Options })
-	if !ok {
+	options := optionsOf(t.shared)
+	if options == nil {
 		return send(context.WithoutCancel(ctx), t.shared, keyAt, append(args, millis(sharedBlock))...)
 	}
 	if t.own == nil {
-		t.open(client.Options())
+		t.open(options)
 	}
 	waiting, done := context.WithCancel(context.WithoutCancel(ctx))
 	defer done()
