@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -12,8 +13,12 @@ func TestExampleWithEverythingSwitchedOn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, ignored, err := load(regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(string(text), "$1"))
+	switchedOn := regexp.MustCompile(`(?m)^#([a-z])`).ReplaceAllString(string(text), "$1")
+	c, ignored, err := load(strings.ReplaceAll(switchedOn, "replace-me", "replaced-with-a-long-one"))
 	if err != nil || len(ignored) > 0 || c.LogFile == "" {
 		t.Errorf("got %v, ignoring %v, with logfile %q", err, ignored, c.LogFile)
+	}
+	if err := c.SettleRaft(); err != nil || c.Raft.ID == 0 {
+		t.Errorf("got %v, with raft-id %d", err, c.Raft.ID)
 	}
 }

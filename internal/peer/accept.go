@@ -29,9 +29,11 @@ func (n *network) serve(socket net.Conn, h Handler) {
 	defer c.close()
 	host, _, _ := net.SplitHostPort(socket.RemoteAddr().String())
 	kind, err := n.admit(c)
-	n.lobby.leave(socket)
+	if !n.lobby.leave(socket) {
+		err = errCrowdedOut
+	}
 	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), n.ctx.Err() != nil: // a probe of the port, or a dialler that gave up
+	case hungUp(err), n.ctx.Err() != nil: // a probe of the port, or a dialler that gave up, is no news
 		return
 	case err != nil:
 		n.incoming.report("refused a connection to the port for nodes", host, err)
@@ -44,6 +46,10 @@ func (n *network) serve(socket net.Conn, h Handler) {
 	if errors.Is(err, errTooLarge) {
 		n.incoming.report("refused a message from another node", host, err)
 	}
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE)
 }
 
 // admit authenticates the dialler, under one deadline, and returns the kind of connection that it wants.
@@ -88,6 +94,8 @@ func (n *network) receiveFrames(c *conn, h Handler) error {
 
 const lobbySize = 64
 
+var errCrowdedOut = errors.New("too many connections have yet to authenticate, and it was the oldest")
+
 // A lobby holds the connections that have yet to authenticate. When it is full the oldest is closed, rather than the
 // newest refused, so that silent connections cannot keep a node out.
 type lobby struct {
@@ -105,8 +113,13 @@ func (l *lobby) enter(socket net.Conn) {
 	l.waiting = append(l.waiting, socket)
 }
 
-func (l *lobby) leave(socket net.Conn) {
+// leave reports false if socket was closed to make room.
+func (l *lobby) leave(socket net.Conn) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.waiting = slices.DeleteFunc(l.waiting, func(other net.Conn) bool { return other == socket })
+	i := slices.Index(l.waiting, socket)
+	if i >= 0 {
+		l.waiting = slices.Delete(l.waiting, i, i+1)
+	}
+	return i >= 0
 }

@@ -67,6 +67,7 @@ func TestFullLobbyClosesTheOldestStranger(t *testing.T) {
 		b.connect(t, "")
 	}
 	untilClosed(t, oldest)
+	b.wantWarning(t, "too many connections")
 	a.Send(b.addr, []byte("newcomer"))
 	await(t, b.frames)
 	must(io.WriteString(member, framed("after")))(t)
