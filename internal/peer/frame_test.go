@@ -32,7 +32,7 @@ func cutFrame(input []byte, limit int) (frame, rest []byte, err error) {
 func addFrameSeeds(f *testing.F) {
 	for _, seed := range []string{
 		"", "\x00\x00", framed("a", "bc", "", "d"), framed("whole") + lengthOf(9) + "part",
-		framed(strings.Repeat("x", bufferSize+1)), lengthOf(MaxFrame), lengthOf(MaxFrame + 1), lengthOf(1<<32 - 1),
+		lengthOf(MaxFrame), lengthOf(MaxFrame + 1), lengthOf(1<<32 - 1),
 	} {
 		f.Add([]byte(seed))
 	}

@@ -119,9 +119,11 @@ func TestIdleLinkIsRetired(t *testing.T) {
 		if got := untilClosed(t, await(t, accepted)); got != "F"+framed(frame) {
 			t.Errorf("got %q", got)
 		}
+		a.mu.Lock()
 		if len(a.links) > 0 {
 			t.Error("the link is still there")
 		}
+		a.mu.Unlock()
 	}
 }
 
