@@ -26,6 +26,12 @@ const (
 	Swap   Op = 3 // uint database, uint database
 )
 
+// Effects in the log of a replicated group, which change no key.
+const (
+	Regroup Op = 4 // bytes roster; it is alone in its record
+	Publish Op = 5 // uint 1 for a shard channel or else 0, bytes channel, bytes message
+)
+
 // Effects on the selected key, whatever it holds.
 const (
 	Delete   Op = 8

@@ -72,6 +72,9 @@ func (r *Reader) Size(limit int) int {
 	return int(n)
 }
 
+// Flag reads a uint that is 0 or 1.
+func (r *Reader) Flag() bool { return r.Size(1) == 1 }
+
 // Int reads an operand that lies in [low, high].
 func (r *Reader) Int(low, high int64) int64 {
 	n, size := binary.Varint(r.rest)

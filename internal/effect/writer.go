@@ -84,6 +84,14 @@ func (w *Writer) Uint(n uint64) *Writer {
 // Size appends a count or an index, as a uint.
 func (w *Writer) Size(n int) *Writer { return w.Uint(uint64(n)) }
 
+// Flag appends 0 or 1, as a uint.
+func (w *Writer) Flag(set bool) *Writer {
+	if set {
+		return w.Uint(1)
+	}
+	return w.Uint(0)
+}
+
 // Int appends an operand.
 func (w *Writer) Int(n int64) *Writer {
 	if w != nil {

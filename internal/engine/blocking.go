@@ -93,6 +93,7 @@ func (e *Engine) giveUp(w *waiter) {
 func (e *Engine) unblock(w *waiter, start int) {
 	c := w.client
 	e.waits.leave(w)
+	e.expose(c)
 	c.state, c.activeAt = Ready, e.now.Mono
 	e.endReply(c, start)
 	c.link.Wake()

@@ -79,6 +79,7 @@ func (e *Engine) resumeLong() {
 	if c.suspended = false; c.state == Held {
 		c.state = Ready
 	}
+	e.expose(c)
 	e.endReply(c, e.long.replyStart)
 	c.link.Wake()
 	e.SetTime(e.now)

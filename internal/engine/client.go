@@ -34,7 +34,7 @@ type State uint8
 const (
 	Ready   State = iota // execute its next command
 	Blocked              // keep reading, so as to see it go, but execute nothing
-	Held                 // wait for the disk or a script: neither read nor execute
+	Held                 // wait for the disk, the group or a script: neither read nor execute
 	Closing              // write the replies that it is owed, then close
 	Dropped              // close now
 )
@@ -66,6 +66,9 @@ type Client struct {
 	monitoring    bool
 	tracker       *tracker // nil unless it tracks
 	rdbOnly       bool     // it wants a backup from SYNC, not to be a replica
+	readsStale    bool     // it has sent READONLY
+	usedLeader    bool     // it has used the data while this node led
+	exposed       bool     // its replies so far may show what a majority has yet to confirm
 	// These hold of every client, since none is evicted and no key has an access time.
 	noEvict, noTouch bool
 

@@ -199,10 +199,10 @@ func (c *Client) flags(link LinkFacts) string {
 	tracks := c.tracker != nil
 	for i, set := range []bool{
 		c.monitoring, c.subscriptions > 0, c.tx.open, c.state == Blocked, tracks, tracks && c.tracker.broken, tracks && c.tracker.bcast,
-		c.tx.touched, link.Unix, c.noEvict, c.noTouch,
+		c.tx.touched, link.Unix, c.readsStale, c.noEvict, c.noTouch,
 	} {
 		if set {
-			letters = append(letters, "OPxbtRBdUeT"[i])
+			letters = append(letters, "OPxbtRBdUreT"[i])
 		}
 	}
 	if letters == nil {

@@ -91,6 +91,7 @@ func (e *Engine) reset(*command.Call) error {
 	e.logOut(c)
 	c.pushes.Truncate(0) // those of a busy script would come later, and be taken for replies
 	c.db, c.name, c.noEvict, c.noTouch = e.keys.DB(0), "", false, false
+	c.readsStale = false
 	if c.replyMode != replySkip {
 		c.replyMode = replyOn
 	}
@@ -136,11 +137,11 @@ func (e *Engine) hello(call *command.Call) error {
 	}
 	c.name = name
 	c.reply.SetProtocol(protocol)
-	c.greet()
+	c.greet(e.role > Pausing)
 	return nil
 }
 
-func (c *Client) greet() {
+func (c *Client) greet(follows bool) {
 	w := &c.reply
 	field := func(name, value string) {
 		w.BulkString(name)
@@ -154,7 +155,7 @@ func (c *Client) greet() {
 	w.BulkString("id")
 	w.Int(c.id)
 	field("mode", "standalone")
-	field("role", "master")
+	field("role", map[bool]string{false: "master", true: "replica"}[follows])
 	w.BulkString("modules")
 	w.Array(0)
 }

@@ -78,6 +78,8 @@ type Engine struct {
 	heldWriters []*Client
 	execSpec    *command.Spec
 
+	membership
+
 	access          accessControl
 	nextHTTPWarning int64 // monotonic
 
@@ -116,8 +118,10 @@ func New(cfg *config.Config, host Host, storage Storage, now Instant) *Engine {
 		watches: newWatchTable(cfg.Databases),
 		waits:   newWaitRoom(cfg.Databases, now),
 	}
-	e.table = command.NewTable(e.transactionFamily(), e.connectionFamily(), e.serverFamily(), e.persistenceFamily(),
-		e.pubSubFamily(), e.scriptFamily(), e.aclFamily())
+	e.table = command.NewTable(append([]command.Family{
+		e.transactionFamily(), e.connectionFamily(), e.serverFamily(), e.persistenceFamily(),
+		e.pubSubFamily(), e.scriptFamily(), e.aclFamily(),
+	}, e.groupFamilies()...)...)
 	e.access = newAccessControl(e.table, cfg)
 	e.execSpec = e.table.Find([]byte("exec"))
 	e.keys = keyspace.New(cfg, (*observer)(e), rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())))

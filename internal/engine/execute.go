@@ -28,7 +28,7 @@ func (e *Engine) execute(c *Client, known *command.Spec, args [][]byte) (consume
 		e.refuse(c, spec, err)
 	case c.tx.open && spec.Flags&command.Immediate == 0:
 		e.enqueue(c, spec, args)
-	case e.mustWaitForDisk(c, spec):
+	case e.mustWait(c, spec):
 		return false
 	case e.unitFlags(c, spec)&command.RunsScript != 0:
 		e.countCommand(c, spec)
@@ -52,7 +52,7 @@ func (e *Engine) endUnit() {
 		return
 	}
 	e.deliverPushes()
-	if len(e.waits.marked) > 0 {
+	if len(e.waits.marked) > 0 && e.role != Pausing {
 		e.serveWaiters()
 		e.deliverPushes()
 	}

@@ -36,12 +36,13 @@ type report struct {
 
 func (r *report) field(name string, value any) { fmt.Fprintf(r, "%s:%v\r\n", name, value) }
 
-func (r *report) flag(name string, set bool) {
+func (r *report) flag(name string, set bool) { r.field(name, digit(set)) }
+
+func digit(set bool) int {
 	if set {
-		r.field(name, 1)
-	} else {
-		r.field(name, 0)
+		return 1
 	}
+	return 0
 }
 
 func (r *report) bytes(name string, n int64) {
@@ -78,7 +79,7 @@ func (e *Engine) info(call *command.Call) error {
 		{"Memory", e.reportMemory},
 		{"Persistence", e.reportPersistence},
 		{"Stats", e.reportStats},
-		{"Replication", reportReplication},
+		{"Replication", e.reportReplication},
 		{"CPU", reportCPU},
 		{"Commandstats", e.reportCommands},
 		{"Errorstats", e.reportErrors},
@@ -158,11 +159,6 @@ func (e *Engine) reportStats(r *report) {
 	r.field("total_error_replies", e.stats.errorReplies)
 	e.reportDenials(r)
 	r.field("client_output_buffer_limit_disconnections", e.stats.outputLimitDrops)
-}
-
-func reportReplication(r *report) {
-	r.field("role", "master")
-	r.field("connected_slaves", 0)
 }
 
 func reportCPU(r *report) {

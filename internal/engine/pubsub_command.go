@@ -131,7 +131,10 @@ func (e *Engine) confirm(call *command.Call, kind topicKind, writeName func(*res
 }
 
 func (e *Engine) send(kind topicKind) command.Handler {
-	return func(call *command.Call) error { return call.Int(e.publish(kind, call.Args[1], call.Args[2])) }
+	return func(call *command.Call) error {
+		e.relay(kind, call.Args[1], call.Args[2])
+		return call.Int(e.publish(kind, call.Args[1], call.Args[2]))
+	}
 }
 
 func (e *Engine) listTopics(kind topicKind) command.Handler {

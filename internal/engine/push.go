@@ -31,6 +31,7 @@ func (e *Engine) deliver(c *Client) {
 	if c.state >= Closing {
 		return
 	}
+	e.expose(c)
 	e.beginReply(c)
 	c.reply.Raw(c.pushes.Bytes())
 	e.enforceOutputLimit(c, c.pushes.Overflowed())

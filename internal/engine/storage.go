@@ -84,7 +84,7 @@ func (e *Engine) checkDisk() {
 	if e.busy {
 		return
 	}
-	e.frozen = e.loading || e.makeRoom(timerRoom) != nil
+	e.frozen = e.loading || e.role > Leading || e.makeRoom(timerRoom) != nil
 	e.keys.SetFrozen(e.frozen)
 }
 
@@ -115,12 +115,19 @@ func (e *Engine) Unready() error {
 		return errBusy
 	case e.cannotKeepWrites():
 		return errSaveFailed
+	case e.group != nil:
+		return e.unreadyInGroup()
 	default:
 		return e.makeRoom(2 * timerRoom)
 	}
 }
 
 func (e *Engine) admitToDisk(c *Client, spec *command.Spec, args [][]byte) error {
+	if e.group != nil {
+		if err := e.admitToGroup(c, spec, args); err != nil || spec.Name == "ping" { // a member answers while it rebuilds
+			return err
+		}
+	}
 	switch {
 	case e.loading && (spec.Flags&command.Loading == 0 || spec == e.execSpec && len(c.tx.queue) > 0):
 		return errLoading
@@ -186,9 +193,11 @@ func (e *Engine) BeginSnapshot() *keyspace.Snapshot {
 	return e.keys.Snapshot()
 }
 
-// mustWaitForDisk holds a writer back while a snapshot's backlog is full.
-func (e *Engine) mustWaitForDisk(c *Client, spec *command.Spec) bool {
-	if e.keys.SnapshotBacklog() < maxSnapshotBacklog || e.unitFlags(c, spec)&(command.Write|command.RunsScript) == 0 {
+// mustWait holds a writer back while a snapshot's backlog is full, and any client while the group says so.
+func (e *Engine) mustWait(c *Client, spec *command.Spec) bool {
+	flags := e.unitFlags(c, spec)
+	forDisk := e.keys.SnapshotBacklog() >= maxSnapshotBacklog && flags&(command.Write|command.RunsScript) != 0
+	if !forDisk && (e.group == nil || !e.mustWaitForGroup(c, flags)) {
 		return false
 	}
 	c.state = Held
@@ -234,6 +243,7 @@ func (c *Client) Feed(b []byte) bool {
 	if c.state == Held && len(b) > 0 {
 		c.reply.SetLimit(0)
 		c.reply.Raw(b)
+		c.exposed = true
 		c.link.Wake()
 	}
 	return c.state == Held

@@ -175,7 +175,9 @@ func (db *DB) Len() int {
 func (db *DB) Keys() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for id, ok := db.entries.Next(0); ok; id, ok = db.entries.Next(id + 1) {
-			if !db.expired(id) && !yield(db.entries.At(id).key) {
+			if db.expired(id) {
+				db.deleteExpired(id)
+			} else if !yield(db.entries.At(id).key) {
 				return
 			}
 		}
@@ -185,11 +187,18 @@ func (db *DB) Keys() iter.Seq[string] {
 // Scan visits about count keys from cursor on, and returns the next cursor, or
 // 0 at the end. A key that exists throughout a scan is visited exactly once.
 func (db *DB) Scan(cursor uint64, count int, visit func(key, typeName string)) uint64 {
-	return db.byKey.Scan(cursor, count, func(_ uint32, id entryID) {
-		if e := db.entries.At(id); !db.expired(id) {
+	var expired []entryID
+	cursor = db.byKey.Scan(cursor, count, func(_ uint32, id entryID) {
+		if e := db.entries.At(id); db.expired(id) {
+			expired = append(expired, id)
+		} else {
 			visit(e.key, e.value.typeName())
 		}
 	})
+	for _, id := range expired {
+		db.deleteExpired(id)
+	}
+	return cursor
 }
 
 // RandomKey picks a key, unless the database is empty.

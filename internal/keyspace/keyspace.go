@@ -7,8 +7,8 @@
 // to the [Observer], so no command has to remember to.
 //
 // Invariants:
-//   - A key whose expiry has passed is never found. Looking it up deletes it,
-//     and [Keyspace.Expire] deletes those that nobody looks up.
+//   - A key whose expiry has passed is never found. Passing over it deletes it,
+//     so that no slower clock can bring it back. [Keyspace.Expire] deletes the rest.
 //   - Replaying the journal gives the same keys, whatever the time.
 //   - No key holds an empty collection.
 //   - Nothing stored aliases an argument.

@@ -41,16 +41,25 @@ func (e DatabaseError) Error() string {
 func (DatabaseError) Unrepairable() {}
 
 // Apply replays a run of effects. It keeps no reference to them.
-func (ks *Keyspace) Apply(effects []byte) error { return ks.ApplyBlock(effects, nil) }
+func (ks *Keyspace) Apply(effects []byte) error { return ks.replay(effects, replay{}) }
+
+// Follow is Apply for a record that has just been committed. It passes on the messages that were published.
+func (ks *Keyspace) Follow(effects []byte, publish func(shard bool, channel, message []byte)) error {
+	return ks.replay(effects, replay{publish: publish})
+}
 
 // ApplyBlock is Apply for a block of a snapshot. It calls complete, which may
 // delete the key, when it has seen the last effect on one.
 func (ks *Keyspace) ApplyBlock(block []byte, complete func(db *DB, key []byte)) error {
+	return ks.replay(block, replay{complete: complete})
+}
+
+func (ks *Keyspace) replay(effects []byte, r replay) error {
 	mode, journal := ks.mode, ks.journal
 	ks.mode, ks.journal = replaying, nil
 	defer func() { ks.mode, ks.journal = mode, journal }()
 
-	r := replay{Reader: effect.NewReader(block), ks: ks, complete: complete}
+	r.Reader, r.ks = effect.NewReader(effects), ks
 	for op, ok := r.Next(); ok; op, ok = r.Next() {
 		r.apply(op)
 		switch {
@@ -71,6 +80,7 @@ type replay struct {
 	db       *DB // with key, what is selected
 	key      []byte
 	complete func(db *DB, key []byte)
+	publish  func(shard bool, channel, message []byte)
 	refusal  error
 }
 
@@ -102,6 +112,12 @@ func (r *replay) apply(op effect.Op) {
 	case effect.Swap:
 		if a, b := r.database(), r.database(); r.fits(true) {
 			a.Swap(b)
+		}
+	case effect.Regroup:
+		r.Bytes()
+	case effect.Publish:
+		if shard, channel, message := r.Flag(), r.Bytes(), r.Bytes(); r.fits(true) && r.publish != nil {
+			r.publish(shard, channel, message)
 		}
 	default:
 		if r.fits(r.db != nil) {

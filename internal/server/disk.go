@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -12,9 +13,6 @@ import (
 	"github.com/zdelay/zdelay/internal/vfs"
 )
 
-// soleTerm is the term of every record of a server that is not replicated.
-const soleTerm = 1
-
 // A disk joins the engine to the data folder. The loop only ever appends to the log. All that waits for the disk
 // has a goroutine of its own: the syncer, and one load or one snapshot at a time.
 //
@@ -23,15 +21,18 @@ type disk struct {
 	srv   *Server
 	fs    vfs.FS
 	store *store.Store // nil for a server with no folder
+	group *group       // nil for a single node; it writes the log in place of append and the syncer
 	tasks sync.WaitGroup
 
 	spare []byte // for the engine's next effects
 	full  bool   // the latest reservation failed
+	// term is that of a single node's records: 1, unless its folder was once a member's.
+	term uint64
 	// last is the index of the latest record of this era.
 	last uint64
 	// strict says that appendfsync has been always at some time since the last append.
 	strict bool
-	// era counts the times that the log has failed. What was begun in an earlier era must not be finished.
+	// era counts the times that the log has failed, or a reign has ended. What was begun in an earlier era must not be finished.
 	era int
 
 	firstLoad <-chan struct{} // closed when it has ended; set by start
@@ -55,7 +56,9 @@ func (s *Server) openDisk(fs vfs.FS) error {
 		}
 		return nil
 	}
-	st, err := store.Open(fs, p.Dir, store.Options{Log: p.AppendOnly, Lazy: !p.AppendOnly && len(p.Save) == 0})
+	st, err := store.Open(fs, p.Dir, store.Options{
+		Log: p.AppendOnly, Lazy: !p.AppendOnly && len(p.Save) == 0, Member: s.cfg.Raft.ID != 0,
+	})
 	if err != nil {
 		return err
 	}
@@ -70,7 +73,7 @@ func (s *Server) openDisk(fs vfs.FS) error {
 
 // start begins the load and waits for it, unless the server is impatient and the load is long: clients then get
 // LOADING, rather than silence. It is called without the lock, and reports false if the load has failed.
-func (d *disk) start(impatient bool) (sound bool) {
+func (d *disk) start(impatient bool, clientAddr string) (sound bool) {
 	s := d.srv
 	s.log(slog.LevelInfo, risk(&s.cfg.Persistence), "dir", s.cfg.Dir)
 	if d.store == nil {
@@ -79,11 +82,15 @@ func (d *disk) start(impatient bool) (sound bool) {
 		d.firstLoad = nothing
 		return true
 	}
-	if s.cfg.AppendOnly {
+	if s.cfg.AppendOnly && d.group == nil {
 		d.syncer.done.Go(d.runSyncer)
 	}
 	s.mu.Lock()
-	d.firstLoad = d.load()
+	if d.group != nil {
+		d.firstLoad = d.group.start(clientAddr)
+	} else {
+		d.firstLoad = d.load(d.store.Load)
+	}
 	s.mu.Unlock()
 
 	var patience <-chan time.Time
@@ -117,6 +124,9 @@ func risk(p *config.Persistence) string {
 
 // Reserve implements engine.Storage.
 func (d *disk) Reserve(n int) (room int, err error) {
+	if d.group != nil {
+		return math.MaxInt, nil // a member whose disk is full stops, and the others go on
+	}
 	room, err = d.store.Reserve(n)
 	switch {
 	case err != nil && !d.full:
@@ -137,7 +147,7 @@ func (d *disk) Facts() engine.StorageFacts {
 	f := d.saver.facts
 	f.Saving = d.saver.saving || len(d.saver.requests) > 0
 	f.UnsavedChanges = d.srv.engine.Changes() - d.saver.savedChanges
-	f.LogFailed = d.full || d.loader.running && d.era > 0
+	f.LogFailed = d.full || d.loader.running && d.era > 0 && d.group == nil
 	f.LoadStart, f.LoadedBytes, f.LoadTotalBytes = d.loader.start, d.loader.done.Load(), d.loader.total.Load()
 	if d.store != nil && !d.loader.running {
 		f.LogBytes = d.store.LogBytes()
@@ -148,17 +158,16 @@ func (d *disk) Facts() engine.StorageFacts {
 // append hands the effects so far to the kernel, as one record. A round's units share it, and so one checksum and
 // one system call.
 func (d *disk) append() {
-	const maxSpare = 4 << 20
-	strict := d.strict
+	strict, effects := d.strict, d.takeEffects()
 	d.strict = d.srv.cfg.AppendFsync == config.FsyncAlways
-	if !d.srv.engine.HasEffects() {
+	if d.group != nil {
+		d.group.propose(effects)
 		return
 	}
-	effects := d.srv.engine.TakeEffects(d.spare)
-	if d.spare = nil; cap(effects) <= maxSpare {
-		d.spare = effects
+	if effects == nil {
+		return
 	}
-	at, err := d.store.Append(soleTerm, effects)
+	at, err := d.store.Append(d.term, effects)
 	if err != nil {
 		d.fail(err)
 		return
@@ -167,6 +176,19 @@ func (d *disk) append() {
 		d.gate.required = d.last
 	}
 	d.syncer.request(strict)
+}
+
+// takeEffects returns nil if there are none. They are good until the next call.
+func (d *disk) takeEffects() []byte {
+	const maxSpare = 4 << 20
+	if !d.srv.engine.HasEffects() {
+		return nil
+	}
+	effects := d.srv.engine.TakeEffects(d.spare)
+	if d.spare = nil; cap(effects) <= maxSpare {
+		d.spare = effects
+	}
+	return effects
 }
 
 // followPolicy follows a change of the settings. From the moment of always, no reply may show what is not durable,
@@ -183,7 +205,7 @@ func (d *disk) followPolicy() {
 func (d *disk) fail(cause error) {
 	d.srv.logLater(slog.LevelError, "the log failed: dropping the clients that are owed replies, and reloading", "error", cause)
 	d.endEra()
-	d.load()
+	d.load(d.store.Load)
 }
 
 // endEra has the sessions with replies at the gate dropped.
@@ -197,21 +219,27 @@ func (d *disk) endEra() {
 // command can run.
 func (d *disk) close(save bool) error {
 	d.syncer.stop() // first, since a last fsync may fail and begin a load
+	var err error
+	if d.group != nil {
+		err = d.group.node.Close()
+	}
 	d.tasks.Wait()
 	if d.store == nil {
 		return nil
 	}
-	var err error
 	if save && !d.loader.running {
-		err = d.saveAtExit()
+		err = errors.Join(err, d.saveAtExit())
 	}
 	err = errors.Join(err, d.store.Close())
 
 	d.srv.mu.Lock()
 	defer d.srv.mu.Unlock()
-	if err == nil {
+	switch {
+	case d.group != nil:
+		d.group.endReign()
+	case err == nil:
 		d.gate.advance(d.gate.required)
-	} else if d.srv.engine != nil {
+	case d.srv.engine != nil:
 		d.endEra()
 		d.srv.engine.DropOwed()
 	}

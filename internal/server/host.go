@@ -21,7 +21,7 @@ func (h host) Shutdown(save bool) { h.stop(save) }
 func (h host) ConfigChanged() {
 	h.logLevel.Set(h.cfg.LogLevel)
 	h.followMaxMemory()
-	if h.cfg.AppendOnly {
+	if h.cfg.AppendOnly && h.disk.group == nil {
 		h.disk.followPolicy()
 	}
 }

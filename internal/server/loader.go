@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zdelay/zdelay/internal/keyspace"
+	"github.com/zdelay/zdelay/internal/replica"
 	"github.com/zdelay/zdelay/internal/store"
 )
 
@@ -24,12 +25,17 @@ type errStopping struct{}
 func (errStopping) Error() string { return "the server is stopping" }
 func (errStopping) Unrepairable() {}
 
+// beginLoading drops the engine's data.
+func (d *disk) beginLoading() {
+	d.loader.running, d.loader.start = true, d.srv.clock.Now().Wall/microsPerSecond
+	d.srv.engine.BeginLoading()
+}
+
 // load replaces the engine's data by the folder's. The channel is closed when that has ended, well or badly.
-func (d *disk) load() <-chan struct{} {
+func (d *disk) load(source replica.Source) <-chan struct{} {
 	s, ended := d.srv, make(chan struct{})
 	now, cfg, saved := s.clock.Now(), s.cfg, d.saver.ended
-	d.loader.running, d.loader.start = true, now.Wall/microsPerSecond
-	s.engine.BeginLoading()
+	d.beginLoading()
 
 	d.tasks.Go(func() {
 		defer close(ended)
@@ -45,9 +51,11 @@ func (d *disk) load() <-chan struct{} {
 			loaded store.Loaded
 		)
 		err := s.awaitDescriptors(reloadPause, func() (err error) {
-			keys = keyspace.NewDetached(&cfg)
-			keys.SetTime(now.Wall)
-			loaded, err = d.read(keys)
+			for again := true; again; again = errors.Is(err, store.ErrChanged) {
+				keys = keyspace.NewDetached(&cfg)
+				keys.SetTime(now.Wall)
+				loaded, err = d.read(source, keys)
+			}
 			return err
 		})
 		if err == nil {
@@ -63,7 +71,10 @@ func (d *disk) load() <-chan struct{} {
 			s.stop(false)
 			return
 		}
-		d.loader.running = false
+		d.loader.running, d.term = false, max(loaded.Last.Term, 1)
+		if d.group != nil {
+			d.group.at = loaded.Last
+		}
 		s.engine.SetTime(s.clock.Now())
 		d.saver.noteLoaded(loaded, s.engine.Changes())
 		s.engine.EndLoading(keys)
@@ -74,10 +85,10 @@ func (d *disk) load() <-chan struct{} {
 }
 
 // read is called without the lock.
-func (d *disk) read(keys *keyspace.Keyspace) (store.Loaded, error) {
+func (d *disk) read(source replica.Source, keys *keyspace.Keyspace) (store.Loaded, error) {
 	const reportEvery = 2 * time.Second
 	reported := time.Now()
-	return d.store.Load(func(effects []byte) error {
+	return source(func(effects []byte) error {
 		select {
 		case <-d.srv.quit:
 			return errStopping{}

@@ -51,4 +51,7 @@ func (s *Server) steadyProcessors() int {
 }
 
 // mayHoldProcessors reports whether the loops can keep their processors while they wait, and starve nobody.
-func (s *Server) mayHoldProcessors() bool { return runtime.GOMAXPROCS(0) >= s.steadyProcessors() }
+// In a group, each reply depends on several other goroutines running promptly.
+func (s *Server) mayHoldProcessors() bool {
+	return s.disk.group == nil && runtime.GOMAXPROCS(0) >= s.steadyProcessors()
+}

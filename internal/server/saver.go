@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/zdelay/zdelay/internal/command"
@@ -15,7 +16,7 @@ import (
 // retryMicros is the pause before a snapshot that nobody asked for follows one that failed.
 const retryMicros = 5 * microsPerSecond
 
-var errLogFailed = errors.New("the log failed")
+var errStateLost = errors.New("the log failed, or the group's leader changed")
 
 // A saver decides when snapshots are taken. The keyspace has room for one at a time, so exports take turns with them.
 type saver struct {
@@ -55,7 +56,7 @@ func (d *disk) Save(done func(error)) error {
 // nextSave returns the monotonic time at which the settings call for a snapshot, or engine.Never.
 func (d *disk) nextSave() int64 {
 	v, p := &d.saver, &d.srv.cfg.Persistence
-	if d.store == nil || d.loader.running || v.ended != nil {
+	if d.store == nil || d.loader.running || v.ended != nil || d.isHandingOver() {
 		return engine.Never
 	}
 	if p.AppendOnly {
@@ -77,7 +78,7 @@ func (d *disk) nextSave() int64 {
 // saveIfDue follows append, so that the keyspace is exactly what the log says.
 func (d *disk) saveIfDue(now engine.Instant) {
 	switch v := &d.saver; {
-	case v.ended != nil || d.loader.running || d.srv.engine.Busy():
+	case v.ended != nil || d.loader.running || d.srv.engine.Busy() || d.isHandingOver():
 	case len(v.exports) > 0 && !v.exportedLast:
 		d.beginExport(now)
 	case len(v.requests) > 0 || d.nextSave() <= now.Mono:
@@ -91,27 +92,61 @@ func (d *disk) beginSave(began engine.Instant) {
 	s, v := d.srv, &d.saver
 	requests, changes := v.requests, s.engine.Changes()
 	v.requests, v.saving, v.exportedLast = nil, true, false
-	w := d.store.BeginSnapshot(time.UnixMicro(began.Wall))
+	writer := d.beginSnapshot(time.UnixMicro(began.Wall))
 	var size int64
-	d.pump(w.Write, func(err error) error {
-		size, err = publish(w, err)
+	d.pump(func(block []byte) error {
+		if writer() == nil {
+			return errStateLost
+		}
+		return writer().Write(block)
+	}, func(err error) error {
+		if writer() == nil {
+			return errStateLost
+		}
+		size, err = publish(writer(), err)
 		return err
 	}, func(err error) {
 		now := s.clock.Now()
 		v.saving = false
-		s.engine.SetSaveFailed(err != nil)
-		if err == nil {
+		// In a group that is no fault of the disk, and the next may begin at once.
+		overtaken := d.group != nil && (errors.Is(err, errStateLost) || errors.Is(err, store.ErrSuperseded))
+		if !overtaken {
+			s.engine.SetSaveFailed(err != nil)
+		}
+		switch {
+		case overtaken:
+		case err == nil:
 			v.savedChanges, v.savedAt = changes, now.Mono
 			v.facts.Saves++
 			v.facts.SnapshotBytes, v.facts.LastSave = size, now.Wall/microsPerSecond
 			v.facts.LastSaveSeconds = (now.Mono - began.Mono) / microsPerSecond
 			s.logLater(slog.LevelInfo, "saved a snapshot", "bytes", size, "took", time.Duration(now.Mono-began.Mono)*time.Microsecond)
-		} else if v.retryAt = now.Mono + retryMicros; !s.stopping {
+		case !s.stopping:
+			v.retryAt = now.Mono + retryMicros
 			s.logLater(slog.LevelError, "the snapshot failed", "error", err)
 		}
 		for _, done := range requests {
 			done(err)
 		}
+	})
+}
+
+// isHandingOver reports whether a leader must propose nothing, not even the entry that a snapshot needs.
+func (d *disk) isHandingOver() bool { return d.group != nil && d.group.handingOver }
+
+// beginSnapshot fixes the place of the keyspace in the log. The function that it returns is called without the lock.
+// In a group that waits for the place to be committed, and gives nil if it never is.
+func (d *disk) beginSnapshot(at time.Time) func() *store.SnapshotWriter {
+	if d.group == nil {
+		w := d.store.BeginSnapshot(at)
+		return func() *store.SnapshotWriter { return w }
+	}
+	committed := d.group.position()
+	return sync.OnceValue(func() *store.SnapshotWriter {
+		if position, ok := <-committed; ok {
+			return d.store.BeginSnapshotAt(position, at)
+		}
+		return nil
 	})
 }
 
@@ -175,7 +210,7 @@ func (d *disk) step(snapshot *keyspace.Snapshot, era int, spare []byte) (block [
 	case d.srv.stopping:
 		return nil, false, errStopping{}
 	case d.era != era:
-		return nil, false, errLogFailed
+		return nil, false, errStateLost
 	}
 	block, last = snapshot.Next(spare)
 	d.srv.engine.ResumeWriters()

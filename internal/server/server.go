@@ -8,7 +8,7 @@
 // Invariants:
 //   - The engine and the configuration are touched only under Server.mu, and no socket is read or written under it.
 //   - A reply is written only after Server.commit has logged the command that made it, and with
-//     appendfsync always, only after the fsync. A commit logs all effects so far, whichever loop made them.
+//     appendfsync always, only after the fsync, or in a group only after a majority has it. A commit logs all effects so far, whichever loop made them.
 //   - A round does a bounded amount of work for each connection.
 //   - A connection is read whatever it is owed, so a client that writes before it reads cannot deadlock, and a
 //     blocked client's hang-up is seen. Only waiting for the disk pauses it.
@@ -26,6 +26,7 @@ import (
 
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/engine"
+	"github.com/zdelay/zdelay/internal/peer"
 	"github.com/zdelay/zdelay/internal/vfs"
 )
 
@@ -46,6 +47,8 @@ type Options struct {
 	Dedicated bool
 	// NoListener has the server open no socket, whatever its settings say, so that only Dial reaches it.
 	NoListener bool
+	// Peers takes the place of TCP between the nodes of a group. The server closes it.
+	Peers peer.Network
 }
 
 // A driver moves bytes between sockets and sessions.
@@ -109,6 +112,9 @@ type Server struct {
 
 // Start listens as cfg says and serves in the background.
 func Start(cfg config.Config, opts Options) (*Server, error) {
+	if err := cfg.SettleRaft(); err != nil {
+		return nil, err
+	}
 	s := &Server{
 		clock:      opts.Clock,
 		logger:     opts.Logger,
@@ -151,13 +157,22 @@ func Start(cfg config.Config, opts Options) (*Server, error) {
 	if len(listeners) > 0 {
 		s.addr = listeners[0].Addr().String()
 	}
-	drv, err := s.newDriver(listeners, opts.Dedicated)
+	var (
+		drv        driver
+		clientAddr string
+	)
+	if cfg.Raft.ID != 0 {
+		clientAddr, err = s.openGroup(opts.Peers)
+	}
+	if err == nil {
+		drv, err = s.newDriver(listeners, opts.Dedicated)
+	}
 	if err != nil {
 		err = errors.Join(err, s.removeUnixSocket(), s.disk.close(false))
 		closeListeners(listeners)
 		return nil, err
 	}
-	sound := s.disk.start(opts.Dedicated)
+	sound := s.disk.start(opts.Dedicated, clientAddr)
 	unwatch := s.clock.Watch(s.catchUp)
 	release := holdDescriptors()
 	drv.start()
@@ -219,12 +234,13 @@ func (s *Server) Close() error {
 	return s.closeErr
 }
 
-// stop begins the shutdown, and the first call decides whether it saves. The lock is held.
+// stop begins the shutdown, and the first call decides whether it saves. A leader hands over first. The lock is held.
 func (s *Server) stop(save bool) {
-	if !s.stopping {
-		s.stopping, s.lastSave = true, save
-		close(s.quit)
+	if g := s.disk.group; s.stopping || g != nil && s.failure == nil && g.resign(func() { s.stop(save) }) {
+		return
 	}
+	s.stopping, s.lastSave = true, save
+	close(s.quit)
 }
 
 // supervise carries out the shutdown, which SHUTDOWN cannot do from inside a command.

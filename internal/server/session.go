@@ -35,7 +35,8 @@ type session struct {
 
 	// Of the output that is held back:
 	holds     []hold
-	unstamped int // bytes that came after the last hold
+	unstamped int  // bytes that came after the last hold
+	exposed   bool // those bytes may show data
 	era       int
 	atGate    bool
 
@@ -94,9 +95,9 @@ func (s *session) takeReplies() {
 		s.leave()
 	case state == engine.Blocked, state == engine.Held:
 		// The reply that wakes it will need a buffer.
-		s.queue(s.client.TakeReplies(s.pool.getSmall()))
+		s.queueReplies(s.pool.getSmall())
 	default:
-		s.queue(s.client.TakeReplies(nil))
+		s.queueReplies(nil)
 		if state == engine.Closing || s.eof && !s.backlogged() {
 			s.endInput(draining)
 		}
@@ -120,7 +121,7 @@ func (s *session) reportUnsent(n int) {
 
 // leave takes the client out of the engine, and keeps the replies that it is owed.
 func (s *session) leave() {
-	s.queue(s.client.TakeReplies(nil))
+	s.queueReplies(nil)
 	s.disconnect()
 	s.endInput(draining)
 }

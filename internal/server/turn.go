@@ -66,7 +66,7 @@ func (s *session) execute(b *batch, t *turn) {
 		s.abort()
 	}
 	if s.client != nil && s.client.State() == engine.Closing {
-		s.queue(s.client.TakeReplies(nil)) // the engine has let go of it, and would not drop it if the log failed
+		s.queueReplies(nil) // the engine has let go of it, and would not drop it if the log failed
 	}
 	s.leaveIfAbandoned()
 }

@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"github.com/zdelay/zdelay/internal/command"
+	"github.com/zdelay/zdelay/internal/effect"
+	"github.com/zdelay/zdelay/internal/roster"
+)
+
+// Group is replication as the engine sees it. Its methods are called with the
+// caller's lock held, and do not wait. Those that take done call it later, with
+// the lock held, unless they refuse.
+type Group interface {
+	View() *roster.View
+	// Applied returns how much of the log the keyspace is known to hold.
+	Applied() uint64
+	// Backlog returns the bytes of effects that wait to be committed.
+	Backlog() int
+	// Replicas returns a counter of the followers that have all writes so far.
+	// It gives -1 until those are committed.
+	Replicas() func() int
+	Add(id uint64, addr string, done func(error)) error
+	Remove(id uint64, done func(error)) error
+	HandOver(to uint64, done func(error)) error
+}
+
+// A Role says what a node may do with its data.
+type Role uint8
+
+// The roles. From Pausing on, the keyspace does not change by itself.
+const (
+	Alone     Role = iota // it is in no group
+	Leading               // all goes, but replies that show data wait for a majority
+	Pausing               // it is handing over, and commands on data wait
+	Seeking               // the leader has only just been lost, and they wait too
+	Following             // they are refused, but for stale reads
+	Adrift                // likewise, and there is no leader to go to
+)
+
+const (
+	errFollower command.Error = "READONLY You can't write against a read only replica."
+	errStale    command.Error = "READONLY This node is a follower. Read at the leader, or send READONLY to allow stale reads."
+	errNoLeader command.Error = "CLUSTERDOWN This node knows of no leader: a majority of the group is down or out of reach."
+	errTooLarge command.Error = "ERR a write or a transaction in a replicated group may carry at most 64 MB"
+)
+
+const (
+	maxGroupWrite   = 64 << 20
+	maxGroupBacklog = 32 << 20
+
+	changesData = command.Write | command.Publishes
+	usesData    = changesData | command.ReadOnly | command.RunsScript
+)
+
+// membership is the engine's state as one of a group.
+type membership struct {
+	group   Group // nil while the role is Alone
+	role    Role
+	exposed bool // some client has been, since TakeExposed
+
+	lastLeader    roster.Seen
+	leaderChanges int64
+	acks          map[*Client]ackWait
+}
+
+// Join makes the engine one of a group, before it has any client.
+func (e *Engine) Join(g Group) {
+	e.membership = membership{group: g, role: Seeking, acks: make(map[*Client]ackWait)}
+}
+
+// SetRole changes the role. Depose must come first when a leader's ends.
+func (e *Engine) SetRole(role Role) {
+	if role == e.role {
+		return
+	}
+	e.role = role
+	e.checkDisk()
+	if role == Following {
+		// Some libraries look for the leader again only when their connection closes, as it does under Sentinel.
+		for _, c := range e.clients {
+			if c.usedLeader && !c.readsStale && c.subscriptions == 0 {
+				e.dismiss(c, Closing)
+				c.link.Wake()
+			}
+		}
+	}
+	e.ResumeWriters()
+}
+
+// Depose drops the clients that were shown, or may yet be shown, what only a leader can vouch for. It reports whether
+// the keyspace has changes that TakeEffects has not handed over.
+func (e *Engine) Depose() (dirty bool) {
+	for _, c := range e.clients {
+		if c.exposed || c.waiter != nil || c.tracker != nil || c.rdbOnly {
+			e.dismiss(c, Dropped)
+			c.link.Wake()
+		}
+	}
+	e.exposed = false
+	e.SetRole(Seeking)
+	return e.busy || e.journal.Len() > 0
+}
+
+// CanFollow reports whether the keyspace may be changed from outside just now.
+func (e *Engine) CanFollow() bool { return !e.busy && e.keys.SnapshotBacklog() < maxSnapshotBacklog }
+
+// Follow applies a committed record, as one unit.
+func (e *Engine) Follow(effects []byte) error {
+	e.current = nil
+	err := e.keys.Follow(effects, func(shard bool, channel, message []byte) {
+		kind := channelTopic
+		if shard {
+			kind = shardTopic
+		}
+		e.publish(kind, channel, message)
+	})
+	e.endUnit()
+	return err
+}
+
+// relay has the followers publish a message too.
+func (e *Engine) relay(kind topicKind, channel, message []byte) {
+	if e.group != nil {
+		e.journal.Op(effect.Publish).Flag(kind == shardTopic).Bytes(channel).Bytes(message)
+	}
+}
+
+func (e *Engine) leads() bool { return e.role == Leading || e.role == Pausing }
+
+// expose notes that a client's output may show the leader's data.
+func (e *Engine) expose(c *Client) {
+	if e.leads() {
+		c.exposed, e.exposed = true, true
+	}
+}
+
+// TakeExposed reports whether any output since the last call may show the leader's data. The leader must then make
+// sure that it still is one.
+func (e *Engine) TakeExposed() bool {
+	exposed := e.exposed
+	e.exposed = false
+	return exposed
+}
+
+// TakeExposed is the same for one client. Other replies need no majority, so PING and INFO answer without one.
+func (c *Client) TakeExposed() bool {
+	exposed := c.exposed
+	c.exposed = false
+	return exposed
+}
+
+// mayRun reports whether the role lets the client run a unit with the given flags now.
+func (e *Engine) mayRun(c *Client, flags command.Flags) bool {
+	return e.role <= Leading || flags&usesData == 0 || e.role != Pausing && c.readsStale && flags&changesData == 0
+}
+
+// admitToGroup lets a unit through if it may run, or if it can wait to.
+func (e *Engine) admitToGroup(c *Client, spec *command.Spec, args [][]byte) error {
+	flags := e.unitFlags(c, spec)
+	switch {
+	case flags&changesData != 0 && c.tx.bytes+footprint(args) > maxGroupWrite:
+		return errTooLarge
+	case e.mayRun(c, flags):
+		if e.leads() && (flags&usesData != 0 || spec == e.execSpec) { // a broken watch shows a change
+			c.usedLeader = true
+			e.expose(c)
+		}
+		return nil
+	case e.role <= Seeking && e.script.client == nil:
+		return nil
+	case e.role != Following:
+		return errNoLeader
+	case flags&(changesData|command.RunsScript) != 0:
+		return errFollower
+	}
+	return errStale
+}
+
+// mustWaitForGroup reports whether a unit that was admitted has to wait, for a leader or for the followers.
+func (e *Engine) mustWaitForGroup(c *Client, flags command.Flags) bool {
+	return !e.mayRun(c, flags) ||
+		flags&(changesData|command.RunsScript) != 0 && e.journal.Len()+e.group.Backlog() >= maxGroupBacklog
+}
+
+// unreadyInGroup counts a follower as ready, so that a rolling restart can wait for it.
+func (e *Engine) unreadyInGroup() error {
+	switch standing := e.group.View().Standing; {
+	case e.leads(), e.role == Following && standing == roster.Follower:
+		return nil
+	case e.role == Following:
+		return command.Errorf("ERR this node has no vote in its group: its state is %s", standing)
+	}
+	return errNoLeader
+}

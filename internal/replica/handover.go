@@ -1,0 +1,84 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.etcd.io/raft/v3"
+)
+
+// ErrNotLeader refuses what only the leader can do.
+var ErrNotLeader = errors.New("this node is not the leader")
+
+// A handover lets what is pending commit, and then has another node call an election.
+type handover struct {
+	to       uint64
+	begun    bool
+	deadline time.Time
+	outcome  chan<- error
+}
+
+// HandOver makes another node the leader, or with 0 whichever is fittest, and returns once that one serves. The
+// caller must propose no effects meanwhile.
+func (n *Node) HandOver(to uint64) error {
+	return n.ask(func(outcome chan<- error) (err error) {
+		switch {
+		case n.reign == nil:
+			return ErrNotLeader
+		case n.handover != nil:
+			return errors.New("a handover is under way")
+		case to == n.id:
+			outcome <- nil
+			return nil
+		}
+		if to, err = n.successor(to); err == nil {
+			n.handover = &handover{to: to, deadline: time.Now().Add(2 * n.settings.ElectionTimeout), outcome: outcome}
+		}
+		return err
+	})
+}
+
+func (n *Node) successor(wanted uint64) (best uint64, err error) {
+	if _, ok := n.state.roster.Find(wanted); wanted != 0 && !ok {
+		return 0, fmt.Errorf("node %d is not a member", wanted)
+	}
+	for _, m := range n.state.roster.Members {
+		fit := m.ID != n.id && m.Voter && n.isPresent(m) && (wanted == 0 || m.ID == wanted)
+		if fit && (best == 0 || n.neighbors[m.ID].applied > n.neighbors[best].applied) {
+			best = m.ID
+		}
+	}
+	switch {
+	case best != 0:
+		return best, nil
+	case wanted != 0:
+		return 0, fmt.Errorf("node %d is down, or has yet to catch up", wanted)
+	}
+	return 0, errors.New("no other voter is up")
+}
+
+func (n *Node) pursueHandover(status raft.BasicStatus) {
+	h := n.handover
+	if h == nil {
+		return
+	}
+	var err error
+	switch leader := n.leader(); {
+	case leader == h.to:
+	case leader != 0 && leader != n.id:
+		err = fmt.Errorf("node %d became the leader instead", leader)
+	case status.LeadTransferee != raft.None: // Raft drops proposals until it gives up
+		return
+	case h.begun && n.reign != nil, time.Now().After(h.deadline):
+		err = fmt.Errorf("node %d did not take over in time", h.to)
+	default:
+		if n.reign != nil && len(n.reign.pending) == 0 && !n.regrouping {
+			h.begun = true
+			n.raft.TransferLeader(h.to)
+		}
+		return
+	}
+	h.outcome <- err
+	n.handover = nil
+}

@@ -1,0 +1,78 @@
+package replica
+
+import (
+	"encoding/binary"
+	"fmt"
+	"log/slog"
+
+	"go.etcd.io/raft/v3"
+)
+
+func (n *Node) isLeader() bool {
+	return n.raft != nil && n.raft.BasicStatus().RaftState == raft.StateLeader
+}
+
+// govern comes before each Ready. It ends and begins reigns, and proposes what there is to propose.
+func (n *Node) govern() {
+	status := n.raft.BasicStatus()
+	leads := status.RaftState == raft.StateLeader
+	if n.reign != nil && (!leads || status.GetTerm() != n.reign.term) {
+		n.endReign()
+	}
+	// A new leader knows what is committed only once an entry of its own is.
+	settled := leads && n.committed.Term == status.GetTerm()
+	if n.reign != nil {
+		if err := n.proposeBatches(); err != nil {
+			n.log(slog.LevelError, "a write could not be replicated, so it is undone", "error", err)
+			n.endReign()
+		}
+	}
+	n.pursueHandover(status)
+	n.pursueRoster(leads, settled)
+	if r := n.state.roster; settled && n.reign == nil && r.Origin != 0 && !r.Forming &&
+		n.committed.Index == n.entries.last() && status.LeadTransferee == raft.None && !n.raft.HasReady() {
+		n.beginReign(status.GetTerm())
+	}
+	if n.watched.Load() {
+		n.publish()
+	}
+}
+
+func (n *Node) beginReign(term uint64) {
+	n.reign = &Reign{wake: n.wake, term: term, last: n.committed.Index}
+	n.applier.lead(n.reign)
+	n.announce()
+	n.publish()
+}
+
+func (n *Node) endReign() {
+	if n.reign == nil {
+		return
+	}
+	n.reign.end()
+	n.reign = nil
+	n.applier.depose()
+	n.announce()
+	n.publish()
+}
+
+func (n *Node) proposeBatches() error {
+	batches := n.reign.take()
+	for i := range batches {
+		switch b := &batches[i]; {
+		case len(b.effects) > maxEntryBytes:
+			return fmt.Errorf("its effects take %d bytes, and the limit is %d", len(b.effects), maxEntryBytes)
+		case b.needsEntry():
+			if err := n.raft.Propose(b.effects); err != nil {
+				return err
+			}
+			n.reign.last++
+			b.index = n.reign.last
+		default:
+			n.reads++
+			b.read = n.reads
+			n.raft.ReadIndex(binary.BigEndian.AppendUint64(nil, b.read))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package roster
+
+// A Standing is a node's place in its group, in the words of INFO.
+type Standing string
+
+// The standings.
+const (
+	Leader     Standing = "leader"
+	Follower   Standing = "follower"
+	Leaderless Standing = "leaderless" // a voter that hears no leader
+	Learner    Standing = "learner"    // it is catching up, and has no vote yet
+	Joining    Standing = "joining"    // it has yet to be taken in
+	Removed    Standing = "removed"
+)
+
+// A View is how one node saw its group at some moment. It is never changed.
+type View struct {
+	Self     uint64
+	Standing Standing
+	Term     uint64
+	Commit   uint64
+	Leader   Seen // zero if no node is known to be serving
+	Members  []Seen
+}
+
+// Seen is what a node knows of a member.
+type Seen struct {
+	Member
+	Client string // where clients reach it; empty until it has been heard
+	Up     bool
+	// Index is how much of the log it is known to have.
+	Index uint64
+}
+
+// Voters counts the members that have a vote.
+func (v *View) Voters() (n int) {
+	for _, m := range v.Members {
+		if m.Voter {
+			n++
+		}
+	}
+	return n
+}
+
+// Replicas returns the members other than the leader.
+func (v *View) Replicas() (replicas []Seen) {
+	for _, m := range v.Members {
+		if m.ID != v.Leader.ID {
+			replicas = append(replicas, m)
+		}
+	}
+	return replicas
+}

@@ -1,0 +1,255 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/zdelay/zdelay/internal/engine"
+	"github.com/zdelay/zdelay/internal/peer"
+	"github.com/zdelay/zdelay/internal/replica"
+	"github.com/zdelay/zdelay/internal/roster"
+	"github.com/zdelay/zdelay/internal/wal"
+)
+
+// A group joins the engine to a replica.Node, which takes the log over from the disk. Commands run as on a single
+// node, and the gate holds their replies for the node's tickets in place of indices.
+//
+// Its fields are guarded by the server's lock, and its methods need that lock unless they say otherwise.
+type group struct {
+	srv  *Server
+	node *replica.Node
+
+	reign *replica.Reign // nil unless this node leads
+	at    wal.Position   // the committed part of what the keyspace holds
+	wrote replica.Ticket // the latest ticket with effects
+	marks []*mark
+
+	handingOver         bool
+	resigning, resigned bool
+
+	leaderless time.Time // since when, or zero
+	patience   *time.Timer
+	loaded     func() // follows each rebuild
+}
+
+// A mark learns the index of a ticket when that is released.
+type mark struct {
+	ticket replica.Ticket
+	index  uint64
+}
+
+// openGroup needs no lock. It starts nothing, and returns the address to announce.
+func (s *Server) openGroup(network peer.Network) (clientAddr string, err error) {
+	if clientAddr, err = s.announcedAddr(); err != nil {
+		return "", err
+	}
+	if network == nil {
+		network, err = peer.Listen(&s.cfg, func(message string, args ...any) { s.logLater(slog.LevelWarn, message, args...) })
+		if err != nil {
+			return "", err
+		}
+	}
+	g := &group{srv: s}
+	g.node, err = replica.Open(replica.Options{
+		Settings: s.cfg.Raft, Store: s.disk.store, Network: network, Machine: machine{g}, Log: s.logLater,
+	})
+	if err != nil {
+		return "", errors.Join(err, network.Close())
+	}
+	s.disk.group = g
+	s.engine.Join(g)
+	return clientAddr, nil
+}
+
+// announcedAddr returns where the other nodes should send clients. It follows listen.
+func (s *Server) announcedAddr() (string, error) {
+	if s.cfg.Raft.Announce != "" {
+		return s.cfg.Raft.Announce, nil
+	}
+	port := cmp.Or(s.cfg.Port, s.cfg.TLS.Port)
+	if port <= 0 {
+		return "", errors.New("a node of a group needs a port for its clients, or raft-announce")
+	}
+	host, _, err := net.SplitHostPort(s.cfg.Raft.Peers[s.cfg.Raft.ID])
+	return net.JoinHostPort(host, strconv.Itoa(port)), err
+}
+
+// start returns a channel that is closed when the first load has ended.
+func (g *group) start(clientAddr string) <-chan struct{} {
+	loaded := make(chan struct{})
+	g.loaded = func() {
+		close(loaded)
+		g.loaded = func() {}
+	}
+	g.patience = time.NewTimer(time.Hour)
+	g.srv.disk.beginLoading()
+	g.refresh()
+	g.srv.disk.tasks.Go(g.watch)
+	g.node.Start(clientAddr)
+	return loaded
+}
+
+// watch is called without the lock. It goes on while the node's calls of the machine wait for a rebuild.
+func (g *group) watch() {
+	defer g.patience.Stop()
+	for {
+		select {
+		case <-g.srv.quit:
+			return
+		case <-g.node.Changed():
+		case <-g.patience.C:
+		}
+		g.srv.mu.Lock()
+		g.refresh()
+		g.srv.commit()
+		g.srv.mu.Unlock()
+	}
+}
+
+// refresh brings the engine in line with the node.
+func (g *group) refresh() {
+	s, view := g.srv, g.node.View()
+	s.engine.SetTime(s.clock.Now())
+	s.engine.SetRole(g.role(view))
+	s.engine.NoteLeader(view.Leader)
+	g.node.WatchProgress(s.engine.CountAcks())
+}
+
+func (g *group) role(view *roster.View) engine.Role {
+	since := g.leaderless
+	g.leaderless = time.Time{}
+	switch {
+	case g.reign != nil && g.handingOver:
+		return engine.Pausing
+	case g.reign != nil:
+		return engine.Leading
+	case view.Leader.ID != 0 && view.Leader.ID != view.Self:
+		return engine.Following
+	}
+	// Commands wait for as long as an election may take.
+	g.leaderless = cmp.Or(since, time.Now())
+	if left := 2*g.srv.cfg.Raft.ElectionTimeout - time.Since(g.leaderless); left > 0 {
+		g.patience.Reset(left)
+		return engine.Seeking
+	}
+	return engine.Adrift
+}
+
+// propose takes the place of appending to the log. It is given a round's effects, if it had any.
+func (g *group) propose(effects []byte) {
+	if exposed := g.srv.engine.TakeExposed(); g.reign == nil || !exposed && len(effects) == 0 {
+		return
+	}
+	g.srv.disk.gate.required = g.reign.Propose(effects)
+	if len(effects) > 0 {
+		g.wrote = g.srv.disk.gate.required
+	}
+}
+
+// position returns that of the keyspace, on a channel that is closed instead if it is never committed.
+func (g *group) position() <-chan wal.Position {
+	if g.reign != nil {
+		return g.reign.Cut()
+	}
+	known := make(chan wal.Position, 1)
+	known <- g.at
+	return known
+}
+
+// resign hands the leadership over, if this node has it, and reports whether it will call then afterwards.
+func (g *group) resign(then func()) bool {
+	if !g.resigning && !g.resigned {
+		g.resigning = g.HandOver(0, func(err error) {
+			if g.resigning, g.resigned = false, true; err != nil {
+				g.srv.logLater(slog.LevelWarn, "stopping without a handover", "error", err)
+			}
+			then()
+		}) == nil
+	}
+	return g.resigning
+}
+
+// View implements engine.Group, as do the methods below.
+func (g *group) View() *roster.View { return g.node.View() }
+
+func (g *group) Applied() uint64 { return g.at.Index }
+
+func (g *group) Backlog() int {
+	if g.reign == nil {
+		return 0
+	}
+	return g.reign.Backlog()
+}
+
+func (g *group) Replicas() func() int {
+	m := &mark{ticket: g.srv.disk.gate.required + 1} // this round's
+	g.marks = append(g.marks, m)
+	g.node.WatchProgress(true)
+	return func() (count int) {
+		if m.index == 0 {
+			return -1
+		}
+		view := g.node.View()
+		for _, member := range view.Members {
+			if member.ID != view.Self && member.Index >= m.index {
+				count++
+			}
+		}
+		return count
+	}
+}
+
+func (g *group) Add(id uint64, addr string, done func(error)) error {
+	err := peer.CheckAddr(&g.srv.cfg, addr)
+	if err == nil {
+		g.await(func() error { return g.node.Add(id, addr) }, done)
+	}
+	return err
+}
+
+func (g *group) Remove(id uint64, done func(error)) error {
+	g.await(func() error { return g.node.Remove(id) }, done)
+	return nil
+}
+
+func (g *group) HandOver(to uint64, done func(error)) error {
+	switch {
+	case g.reign == nil:
+		return replica.ErrNotLeader
+	case g.handingOver:
+		return errors.New("a handover is under way")
+	case g.srv.engine.Busy():
+		return errors.New("a script is running")
+	}
+	// After a success the pause lasts until the reign has ended.
+	g.handingOver = to != g.srv.cfg.Raft.ID
+	g.refresh()
+	g.await(func() error {
+		g.srv.mu.Lock()
+		g.srv.disk.append() // the rest of the round that asked
+		g.srv.mu.Unlock()
+		return g.node.HandOver(to)
+	}, func(err error) {
+		g.handingOver = g.handingOver && err == nil
+		g.refresh()
+		done(err)
+	})
+	return nil
+}
+
+// await calls request without the lock, and then done with it.
+func (g *group) await(request func() error, done func(error)) {
+	s := g.srv
+	s.disk.tasks.Go(func() {
+		err := request()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.engine.SetTime(s.clock.Now())
+		done(err)
+		s.commit()
+	})
+}
