@@ -6,6 +6,7 @@
 //	zdelay import [--dir DIR] dump.rdb
 //	zdelay export [--dir DIR] out.rdb
 //	zdelay check [--dir DIR] [--repair]
+//	zdelay local-group [--port N] [--dir DIR]
 //
 // Run zdelay --help for the settings.
 package main
@@ -30,7 +31,8 @@ Usage:
   zdelay import [--dir DIR] dump.rdb     fill a new data folder from a Redis dump
   zdelay export [--dir DIR] out.rdb      write a data folder out as a Redis dump
   zdelay check [--dir DIR] [--repair]    verify a data folder
-  zdelay [import|export|check] --help
+  zdelay local-group [--port N]          run a replicated group of three on this machine
+  zdelay [import|export|check|local-group] --help
   zdelay --version
 
 FILE has a setting on each line, as redis.conf does, or is - for standard input.

@@ -114,6 +114,14 @@ func TestRunsThatEndAtOnce(t *testing.T) {
 		{[]string{"check", "--repair=no"}, 1, "--repair takes no value"},
 		{[]string{"check", "--dir=a", "b"}, 1, `unexpected argument "b"`},
 		{[]string{"check", "absent"}, 1, "absent"},
+		{[]string{"check", "--port", "7001"}, 1, `unknown flag "--port"`},
+		{[]string{"local-group", "--help"}, 0, "failover"},
+		{[]string{"local-group", "7001"}, 1, `unexpected argument "7001"`},
+		{[]string{"local-group", "--databases", "4"}, 1, `unknown flag "--databases"`},
+		{[]string{"local-group", "--port"}, 1, "--port needs a value"},
+		{[]string{"local-group", "--port=0"}, 1, "from 1 to 55533"},
+		{[]string{"local-group", "--port", "55534"}, 1, "from 1 to 55533"},
+		{[]string{"local-group", "--port", "any"}, 1, `not "any"`},
 	} {
 		expectExit(t, program(t, c.args...), c.code, c.want)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/zdelay/zdelay/internal/config"
@@ -16,26 +17,38 @@ Flags:
   --databases N    the number of databases, as given to the server (default 16)
 `
 
-// A subcommand works on a data folder that no server is using.
 type subcommand struct {
-	usage string
-	run   func(options) error
-	// onFile says that the operand is a file, and required. Otherwise it is the
-	// folder, and --repair is allowed.
-	onFile bool
+	usage      string
+	run        func(options) error
+	flags      []string
+	operand    operandKind
+	defaultDir string // if not the server's
 }
+
+type operandKind int
+
+const (
+	noOperand operandKind = iota
+	requiredFile
+	optionalDir
+)
 
 type options struct {
 	dir, file string
 	repair    bool
+	port      int
 	config    config.Config
 }
 
 func subcommands() map[string]subcommand {
+	common := []string{"--dir", "--databases"}
 	return map[string]subcommand{
-		"import": {usage: importUsage, run: importDump, onFile: true},
-		"export": {usage: exportUsage, run: exportDump, onFile: true},
-		"check":  {usage: checkUsage, run: checkFolder},
+		"import": {usage: importUsage, run: importDump, flags: common, operand: requiredFile},
+		"export": {usage: exportUsage, run: exportDump, flags: common, operand: requiredFile},
+		"check":  {usage: checkUsage, run: checkFolder, flags: append(common, "--repair"), operand: optionalDir},
+		"local-group": {
+			usage: localGroupUsage, run: runLocalGroup, flags: []string{"--dir", "--port"}, defaultDir: "zdelay-group",
+		},
 	}
 }
 
@@ -51,7 +64,7 @@ func meansSubcommand(arg string) bool {
 func runSubcommand(name string, args []string) error {
 	sub, ok := subcommands()[name]
 	if !ok {
-		return fmt.Errorf("unknown subcommand %q: there are import, export and check, "+
+		return fmt.Errorf("unknown subcommand %q: there are import, export, check and local-group, "+
 			"and no config file has that name (see zdelay --help)", name)
 	}
 	if asksFor(args, "--help", "-h") {
@@ -82,34 +95,37 @@ func (s subcommand) parse(args []string) (options, error) {
 			operands, args = append(operands, args...), nil
 		case !strings.HasPrefix(arg, "-"):
 			operands = append(operands, arg)
-		case name == "--repair" && !s.onFile:
+		case !slices.Contains(s.flags, name):
+			err = fmt.Errorf("unknown flag %q", name)
+		case name == "--repair":
 			if o.repair = true; attached {
 				err = errors.New("--repair takes no value")
 			}
-		case name == "--dir" || name == "--databases":
+		default:
 			if !attached && len(args) > 0 && !strings.HasPrefix(args[0], "--") {
 				value, args = args[0], args[1:]
 			}
 			err = o.set(name, value)
-		default:
-			err = fmt.Errorf("unknown flag %q", name)
 		}
 		if err != nil {
 			return o, err
 		}
 	}
 	err := s.takeOperands(&o, operands)
-	o.dir = cmp.Or(o.dir, o.config.Dir)
+	o.dir = cmp.Or(o.dir, s.defaultDir, o.config.Dir)
 	return o, err
 }
 
-func (o *options) set(flag, value string) error {
+func (o *options) set(flag, value string) (err error) {
 	switch {
 	case value == "":
 		return fmt.Errorf("%s needs a value", flag)
 	case flag == "--dir":
 		o.dir = value
 		return nil
+	case flag == "--port":
+		o.port, err = parseFirstPort(value)
+		return err
 	default:
 		return o.config.Apply("databases", value)
 	}
@@ -117,16 +133,16 @@ func (o *options) set(flag, value string) error {
 
 func (s subcommand) takeOperands(o *options, operands []string) error {
 	target := &o.dir
-	if s.onFile {
+	if s.operand == requiredFile {
 		target = &o.file
 	}
 	for _, operand := range operands {
-		if *target != "" || operand == "" {
+		if s.operand == noOperand || *target != "" || operand == "" {
 			return fmt.Errorf("unexpected argument %q", operand)
 		}
 		*target = operand
 	}
-	if s.onFile && o.file == "" {
+	if s.operand == requiredFile && o.file == "" {
 		return errors.New("needs the name of a file")
 	}
 	return nil
