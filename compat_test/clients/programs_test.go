@@ -23,16 +23,21 @@ func TestPrograms(t *testing.T) {
 			t.Parallel()
 			_, port, err := net.SplitHostPort(startServer(t))
 			check(t, err)
-			ctx, cancel := context.WithTimeout(t.Context(), patience)
-			defer cancel()
-			program := exec.CommandContext(ctx, p.interpreter, p.file)
-			program.Env = append(os.Environ(), "PORT="+port)
-			// A signal that can be caught lets the program stop its own children.
-			program.Cancel = func() error { return program.Process.Signal(os.Interrupt) }
-			program.WaitDelay = 5 * time.Second
-			if out, err := program.CombinedOutput(); err != nil {
-				t.Fatalf("%s: %v\n%s", p.file, err, out)
-			}
+			runProgram(t, p.interpreter, p.file, port)
 		})
+	}
+}
+
+func runProgram(t *testing.T, interpreter, file, port string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	program := exec.CommandContext(ctx, interpreter, file)
+	program.Env = append(os.Environ(), "PORT="+port)
+	// A signal that can be caught lets the program stop its own children.
+	program.Cancel = func() error { return program.Process.Signal(os.Interrupt) }
+	program.WaitDelay = 5 * time.Second
+	if out, err := program.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", file, err, out)
 	}
 }
