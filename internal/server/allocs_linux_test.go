@@ -29,7 +29,7 @@ func TestHotCommandsDoNotAllocate(t *testing.T) {
 	}
 }
 
-func (p *peer) fill(members int) {
+func (p *rawClient) fill(members int) {
 	p.Helper()
 	var adds strings.Builder
 	for i := range members {
@@ -40,7 +40,7 @@ func (p *peer) fill(members int) {
 }
 
 // expectNoAllocations counts those of the whole process, from the socket and back, for a pipeline of the commands.
-func (p *peer) expectNoAllocations(lines ...string) {
+func (p *rawClient) expectNoAllocations(lines ...string) {
 	p.Helper()
 	var commands string
 	for _, line := range lines {

@@ -13,15 +13,15 @@ import (
 	"github.com/zdelay/zdelay/internal/vfs/crashfs"
 )
 
-func (r *rig) peerOn(conn net.Conn, err error) *peer {
+func (r *rig) peerOn(conn net.Conn, err error) *rawClient {
 	r.Helper()
 	r.check(err)
 	r.Cleanup(func() { conn.Close() })
 	r.check(conn.SetDeadline(time.Now().Add(patience)))
-	return &peer{rig: r, conn: conn, in: bufio.NewReader(conn)}
+	return &rawClient{rig: r, conn: conn, in: bufio.NewReader(conn)}
 }
 
-func (r *rig) dialInProcess(s *Server) *peer {
+func (r *rig) dialInProcess(s *Server) *rawClient {
 	r.Helper()
 	return r.peerOn(s.Dial(netip.MustParseAddrPort("[::ffff:127.0.0.9]:77")))
 }
@@ -33,7 +33,7 @@ func TestDialBesideSockets(t *testing.T) {
 		if info := inside.ask("CLIENT INFO"); !strings.Contains(info, " addr=127.0.0.9:77 laddr=in-process:0 fd=-1 ") {
 			r.Errorf("CLIENT INFO is %q", info)
 		}
-		for _, pair := range [][2]*peer{{inside, outside}, {outside, inside}} {
+		for _, pair := range [][2]*rawClient{{inside, outside}, {outside, inside}} {
 			waiter, pusher := pair[0], pair[1]
 			waiter.do("BLPOP l 0.01", "*-1\r\n")
 			waiter.send("BLPOP l 0\r\n")

@@ -74,7 +74,7 @@ func TestAlwaysHoldsEveryReplyUntilTheFsync(t *testing.T) {
 }
 
 // growEveryType takes a key of each type to size n in one unit: a transaction or a script, in turn.
-func (p *peer) growEveryType(n int64) {
+func (p *rawClient) growEveryType(n int64) {
 	p.Helper()
 	writes := strings.Split(strings.ReplaceAll(
 		"INCR n;ZADD z 1 m#;HSET h f# v;SADD s m#;RPUSH l e;XADD x #-0 f v;BITFIELD b INCRBY u9 3 1", "#", fmt.Sprint(n)), ";")

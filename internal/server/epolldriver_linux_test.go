@@ -40,7 +40,7 @@ func TestHangUpIsSeenByOtherLoops(t *testing.T) {
 	r := &rig{T: t, driver: config.DriverEpoll, loops: 2, opts: Options{Logger: logger}}
 	path := socketPath(r) // on a unix socket, what is sent has arrived
 	r.start("unixsocket", path, "loglevel", "debug")
-	dial := func() *peer {
+	dial := func() *rawClient {
 		p := r.dialNetwork("unix", path)
 		p.do("PING", "+PONG\r\n")
 		return p
@@ -70,15 +70,15 @@ func TestClientsAcrossLoops(t *testing.T) {
 		clients sync.WaitGroup
 		taken   sync.Map
 	)
-	run := func(name string, p *peer, work func(p *peer)) {
+	run := func(name string, p *rawClient, work func(p *rawClient)) {
 		clients.Go(func() {
-			t.Run(name, func(t *testing.T) { work(&peer{&rig{T: t}, p.conn, p.in}) })
+			t.Run(name, func(t *testing.T) { work(&rawClient{&rig{T: t}, p.conn, p.in}) })
 		})
 	}
 	for range pairs {
 		listener := r.dial(s)
 		listener.do("SUBSCRIBE news", "*3\r\n"+bulk("subscribe")+bulk("news")+":1\r\n")
-		run("listener", listener, func(p *peer) {
+		run("listener", listener, func(p *rawClient) {
 			next := map[int]int{}
 			for range pairs * jobs {
 				p.expect("*3\r\n" + bulk("message") + bulk("news"))
@@ -91,7 +91,7 @@ func TestClientsAcrossLoops(t *testing.T) {
 		})
 	}
 	for producer := range pairs {
-		run("worker", r.dial(s), func(p *peer) {
+		run("worker", r.dial(s), func(p *rawClient) {
 			for range jobs {
 				p.send(array("BZPOPMIN", "q", "0"))
 				p.expect("*3\r\n" + bulk("q"))
@@ -100,7 +100,7 @@ func TestClientsAcrossLoops(t *testing.T) {
 				}
 			}
 		})
-		run("producer", r.dial(s), func(p *peer) {
+		run("producer", r.dial(s), func(p *rawClient) {
 			for job := range jobs {
 				name := fmt.Sprint(producer, "-", job)
 				p.send(array("MULTI") + array("INCR", "before") + array("ZADD", "q", "1", name) + array("PUBLISH", "news", name) +

@@ -115,16 +115,16 @@ func (l *logBuffer) has(s string) bool {
 	return strings.Contains(l.text.String(), s)
 }
 
-// A peer is the client's end of a raw socket.
-type peer struct {
+// A rawClient is the client's end of a raw socket.
+type rawClient struct {
 	*rig
 	conn net.Conn
 	in   *bufio.Reader
 }
 
-func (r *rig) dial(s *Server) *peer { return r.dialNetwork("tcp", s.Addr()) }
+func (r *rig) dial(s *Server) *rawClient { return r.dialNetwork("tcp", s.Addr()) }
 
-func (r *rig) dialNetwork(network, addr string) *peer {
+func (r *rig) dialNetwork(network, addr string) *rawClient {
 	r.Helper()
 	return r.peerOn(net.Dial(network, addr))
 }
@@ -139,18 +139,18 @@ func array(items ...string) string {
 	return text
 }
 
-func (p *peer) send(text string) {
+func (p *rawClient) send(text string) {
 	p.Helper()
 	_, err := io.WriteString(p.conn, text)
 	p.check(err)
 }
 
-func (p *peer) closeWrite() {
+func (p *rawClient) closeWrite() {
 	p.Helper()
 	p.check(p.conn.(*net.TCPConn).CloseWrite())
 }
 
-func (p *peer) expect(want string) {
+func (p *rawClient) expect(want string) {
 	p.Helper()
 	got := make([]byte, len(want))
 	if n, err := io.ReadFull(p.in, got); err != nil || string(got) != want {
@@ -159,14 +159,14 @@ func (p *peer) expect(want string) {
 }
 
 // do sends an inline command.
-func (p *peer) do(command, want string) {
+func (p *rawClient) do(command, want string) {
 	p.Helper()
 	p.send(command + "\r\n")
 	p.expect(want)
 }
 
 // expectEOF wants an orderly end, not a reset.
-func (p *peer) expectEOF() {
+func (p *rawClient) expectEOF() {
 	p.Helper()
 	if rest, err := io.ReadAll(p.in); err != nil || len(rest) > 0 {
 		p.Fatalf("got %.200q (%v), want the end of the stream", rest, err)
@@ -174,7 +174,7 @@ func (p *peer) expectEOF() {
 }
 
 // expectDropped wants any end, and returns how much came before it.
-func (p *peer) expectDropped() int {
+func (p *rawClient) expectDropped() int {
 	p.Helper()
 	n, err := io.Copy(io.Discard, p.in)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -183,14 +183,14 @@ func (p *peer) expectDropped() int {
 	return int(n)
 }
 
-func (p *peer) ask(command string) string {
+func (p *rawClient) ask(command string) string {
 	p.Helper()
 	p.send(command + "\r\n")
 	return p.reply()
 }
 
 // reply returns a bulk's text, or else the line without its type.
-func (p *peer) reply() string {
+func (p *rawClient) reply() string {
 	p.Helper()
 	line, err := p.in.ReadString('\n')
 	p.check(err)
@@ -204,13 +204,13 @@ func (p *peer) reply() string {
 	return text
 }
 
-func (p *peer) awaitInfo(line string) {
+func (p *rawClient) awaitInfo(line string) {
 	p.Helper()
 	p.eventually("INFO has "+line, func() bool { return strings.Contains(p.ask("INFO"), "\n"+line+"\r\n") })
 }
 
 // owe makes the server owe p more than the sockets can hold, and returns those replies.
-func (p *peer) owe(other *peer) string {
+func (p *rawClient) owe(other *rawClient) string {
 	p.Helper()
 	const copies = 24
 	value := strings.Repeat("v", 1<<20)

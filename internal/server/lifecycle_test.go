@@ -67,7 +67,7 @@ func TestCloseLeavesNothingBehind(t *testing.T) {
 		quitter.do("QUIT", "+OK\r\n")
 		idle.awaitInfo("blocked_clients:1")
 		r.check(s.Close())
-		for _, p := range []*peer{idle, blocked, quitter} {
+		for _, p := range []*rawClient{idle, blocked, quitter} {
 			p.expectEOF()
 			p.conn.Close()
 		}

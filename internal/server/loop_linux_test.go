@@ -33,7 +33,7 @@ func TestHangUpsComeFirstInARound(t *testing.T) {
 	r := &rig{T: t, driver: config.DriverEpoll, opts: Options{Clock: clock}}
 	path := socketPath(r) // on a unix socket, what is sent has arrived
 	r.start("unixsocket", path)
-	dial := func() *peer {
+	dial := func() *rawClient {
 		p := r.dialNetwork("unix", path)
 		p.do("PING", "+PONG\r\n")
 		return p

@@ -34,7 +34,7 @@ func (r *rig) startTLS(settings ...string) secureServer {
 	return secureServer{s, own, client, r.clientConfig(client, own)}
 }
 
-func (r *rig) dialTLS(s secureServer) *peer {
+func (r *rig) dialTLS(s secureServer) *rawClient {
 	r.Helper()
 	return r.peerOn(tls.Dial("tcp", s.TLSAddr(), s.trusted))
 }
