@@ -14,7 +14,7 @@ const checkUsage = `Usage: zdelay check [--dir DIR | DIR] [--databases N] [--rep
 Verifies a data folder by loading it as the server would, and exits with status 1
 if it is damaged. No server may be using it.
 ` + commonFlags + `  --repair         keep all that comes before the damage, and move the originals
-                   into a subfolder
+                   into a subfolder; not for a member of a group
 `
 
 func checkFolder(o options) error {

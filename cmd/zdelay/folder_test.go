@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/zdelay/zdelay/internal/store"
+	"github.com/zdelay/zdelay/internal/vfs"
 )
 
 func filesIn(t *testing.T, dir, pattern string) []string {
@@ -199,4 +203,20 @@ func TestFullDiskRefusesWritesAndServesReads(t *testing.T) {
 	s = start(t, dir)
 	expectAccepted()
 	s.expect("SET after 1", "OK")
+}
+
+func TestMembersFolderIsOnlyRead(t *testing.T) {
+	dir, dump := copyFixture(t), exportFixture(t)
+	s, err := store.Open(vfs.OS{}, dir, store.Options{Log: true, Member: true})
+	check(t, err)
+	check(t, errors.Join(s.SaveMembership([]byte("opaque")), s.Close()))
+	expectUnchanged(t, dir, func() {
+		refusedStart(t, dir, "raft settings", "delete the file")
+		expectExit(t, program(t, "import", "--dir", dir, dump), 1, "member", "empty the folder")
+		expectExit(t, program(t, "check", "--repair", dir), 1, "member", "empty the folder")
+		expectExit(t, program(t, "check", dir), 0)
+		expectExit(t, program(t, "export", "--dir", dir, "out.rdb"), 0, fixtureKeys)
+	})
+	overwrite(t, dir, "raft", "opaque", flipBit)
+	expectExit(t, program(t, "check", dir), 1, "raft", "checksum", "empty the folder")
 }
