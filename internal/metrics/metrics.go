@@ -47,7 +47,12 @@ func take(ctx context.Context, client *redis.Conn) (*scrape, error) {
 	}
 	s.addServer()
 	s.addCommands(ctx, client)
-	s.addQueues(ctx, client)
+	s.addLateness()
+	s.addGroup()
+	// In a group only the leader reports the queues, so that none is counted twice, or from a stale copy.
+	if state := s.info["raft_state"]; state == "" || state == "leader" {
+		s.addQueues(ctx, client)
+	}
 	return s, nil
 }
 

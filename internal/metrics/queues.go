@@ -19,7 +19,6 @@ const (
 )
 
 func (s *scrape) addQueues(ctx context.Context, client *redis.Conn) {
-	s.addLateness()
 	nowMicros, _ := strconv.ParseFloat(s.info["server_time_usec"], 64)
 	shown, omitted := 0, 0
 	for word := range strings.FieldsFuncSeq(s.info["dq_databases"], func(r rune) bool { return r == ',' }) {

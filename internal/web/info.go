@@ -9,24 +9,33 @@ import (
 type description struct {
 	User      string            `json:"user"`
 	Databases int               `json:"databases"`
-	Info      map[string]string `json:"info"` // null for a user who may not run INFO
+	Info      map[string]string `json:"info"`  // null for a user who may not run INFO
+	Group     *group            `json:"group"` // null on a single node
 }
 
 // describe supplies the page's header.
 func (s *Server) describe(ctx context.Context, c *call) (any, error) {
 	d := description{User: c.user, Databases: s.databases}
-	text, err := c.conn.Info(ctx, "server", "memory", "replication", "keyspace").Result()
-	if err != nil {
-		if statusOf(err) == http.StatusForbidden {
-			return d, nil
-		}
+	info, err := c.info(ctx, "server", "memory", "replication", "keyspace")
+	if err != nil && statusOf(err) != http.StatusForbidden {
 		return nil, err
 	}
-	d.Info = map[string]string{}
-	for line := range strings.Lines(text) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
-			d.Info[name] = value
-		}
+	if d.Info = info; s.inGroup {
+		d.Group = newGroup(info)
 	}
 	return d, nil
+}
+
+func (c *call) info(ctx context.Context, sections ...string) (map[string]string, error) {
+	text, err := c.conn.Info(ctx, sections...).Result()
+	if err != nil {
+		return nil, err
+	}
+	info := map[string]string{}
+	for line := range strings.Lines(text) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			info[name] = value
+		}
+	}
+	return info, nil
 }

@@ -26,13 +26,13 @@ func (s *Server) routes() http.Handler {
 		"GET /metrics":       serveMetrics,
 		"GET /login":         serveLogin,
 		"GET /api/server":    s.api(s.describe),
-		"GET /api/queues":    s.api(listQueues),
-		"GET /api/queue":     s.api(showQueue),
-		"GET /api/job":       s.api(showJob),
-		"POST /api/retry":    s.api(retryJob),
-		"POST /api/cancel":   s.api(cancelJob),
-		"GET /api/sets":      s.api(findSets),
-		"GET /api/board":     s.api(showBoard),
+		"GET /api/queues":    s.read(listQueues),
+		"GET /api/queue":     s.read(showQueue),
+		"GET /api/job":       s.read(showJob),
+		"POST /api/retry":    s.write(retryJob),
+		"POST /api/cancel":   s.write(cancelJob),
+		"GET /api/sets":      s.read(findSets),
+		"GET /api/board":     s.read(showBoard),
 	} {
 		private.Handle(pattern, s.asClient(handler))
 	}

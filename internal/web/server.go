@@ -44,6 +44,7 @@ type Server struct {
 	addr         string
 	allowedHosts []string
 	databases    int
+	inGroup      bool
 
 	backend     atomic.Pointer[Backend]
 	connections atomic.Int64
@@ -64,6 +65,7 @@ func Start(cfg *config.Config, logger *slog.Logger) (*Server, error) {
 		return nil, fmt.Errorf("http %s: %w", cfg.HTTP, err)
 	}
 	s := &Server{addr: listeners[0].Addr().String(), allowedHosts: cfg.HTTPAllowedHosts, databases: cfg.Databases}
+	s.inGroup = cfg.Raft.ID != 0
 	s.http = http.Server{
 		Handler:        s.routes(),
 		ReadTimeout:    readTimeout,

@@ -33,7 +33,9 @@ import { query, route } from "./route.js";
 /** @typedef {{now: number, total: number, queues: Queue[], upcoming: number[], jobs?: Job[]}} Survey */
 /** @typedef {{rank: number, member: string, score: string}} Place */
 /** @typedef {{total: number, places: Place[], standing: ?(Place & {ties: number})}} Board */
-/** @typedef {{user: string, databases: number, info: ?Record<string, string>}} Description */
+/** @typedef {{id: number, client: string, voter: boolean, up: boolean, lag: number}} Member */
+/** @typedef {{id: number, state: string, term: number, leader: number, members: Member[]}} Group */
+/** @typedef {{user: string, databases: number, info: ?Record<string, string>, group: ?Group}} Description */
 
 export const pageSize = 25;
 const timeoutMs = 15000;

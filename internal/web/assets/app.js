@@ -53,6 +53,7 @@ async function refresh() {
     const { page: name, params: { key } } = route();
     update(byId("view"), name === "job" && h("p", {}, h("a", { href: linkTo("queue", { key }) }, "Back to the queue")));
   }
+  byId("group").classList.toggle("stale", server.status === "rejected");
   drawnHash = location.hash;
   // To go on would bring up the browser's password prompt again and again.
   if (server.status === "rejected" && server.reason.status === 401) return;

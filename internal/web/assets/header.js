@@ -3,6 +3,7 @@
 import { call } from "./api.js";
 import { byId, h, update } from "./dom.js";
 import { bytes, counted } from "./format.js";
+import { groupPanel } from "./group.js";
 import { linkTo, route } from "./route.js";
 
 export function showSection() {
@@ -16,15 +17,16 @@ export function showSection() {
 
 export async function showServer() {
   /** @type {import("./api.js").Description} */
-  const { user, databases, info } = await call("server", { db: undefined });
+  const { user, databases, info, group } = await call("server", { db: undefined });
   /** @type {(test: string, label: string, value: string) => HTMLElement} */
   const fact = (test, label, value) => h("span", {}, `${label} `, h("b", { test }, value));
   const limit = Number(info?.maxmemory) ? ` of ${bytes(Number(info?.maxmemory))}` : "";
   update(byId("facts"),
-    info && fact("role", "role", info.role),
+    info && fact("role", "role", group?.state || info.role),
     info && fact("version", "version", info.zdelay_version),
     info && fact("memory", "memory", bytes(Number(info.used_memory)) + limit),
     user !== "default" && fact("user", "user", user));
+  update(byId("group"), group && groupPanel(group));
 
   const select = /** @type {HTMLSelectElement} */ (byId("database"));
   if (select === document.activeElement && select.length > 0) return; // a change would close its list
