@@ -3,7 +3,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -54,4 +56,26 @@ func TestFormat1Opens(t *testing.T) {
 	expectFixture(s.client)
 	s.kill()
 	start(t, dir).expect("EXISTS saved:jobs logged:jobs", "0")
+}
+
+func TestMemberFormat1Opens(t *testing.T) {
+	dir := newDir(t)
+	check(t, os.CopyFS(dir, os.DirFS("testdata/member-1")))
+	expectUnchanged(t, dir, func() { expectExit(t, program(t, "check", dir), 0) })
+
+	l, port := occupyPort(t)
+	check(t, l.Close())
+	s := start(t, dir, "--raft-id", "7", "--raft-peers", "7=127.0.0.1:"+port, "--raft-announce", "127.0.0.1:1")
+	eventually(t, func() error {
+		if replies, err := s.try("ZSCORE logged a"); err != nil || replies[0] != "1" {
+			return fmt.Errorf("got %q, %w", replies, err)
+		}
+		return nil
+	})
+	s.expect("INCR saved", "2")
+	expectText(t, s.do("INFO replication"), "raft_members:1", "id=7,addr=127.0.0.1:"+port)
+	s.stop()
+
+	check(t, os.Remove(filepath.Join(dir, "raft")))
+	start(t, dir).expect("INCR saved", "3")
 }

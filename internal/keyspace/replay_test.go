@@ -191,3 +191,23 @@ func FuzzApply(f *testing.F) {
 		}
 	})
 }
+
+// Otherwise a node with a slower clock would show the key again.
+func TestKeyOnceHiddenIsDeletedInTheLog(t *testing.T) {
+	for name, list := range map[string]func(*DB, func(string)){
+		"Keys": func(db *DB, visit func(string)) {
+			for key := range db.Keys() {
+				visit(key)
+			}
+		},
+		"Scan": func(db *DB, visit func(string)) { db.Scan(0, 10, func(key, _ string) { visit(key) }) },
+	} {
+		ks, journal := journalled(rand.New(rand.NewPCG(1, 2)))
+		ks.DB(0).SetString([]byte("brief"), []byte("x"), Expiry(ks.Now()+1))
+		ks.SetTime(2e15)
+		list(ks.DB(0), func(key string) { t.Errorf("%s shows %s, which has expired", name, key) })
+		if got := contents(t, mustApply(t, NewDetached(smallConfig()), journal.Take(nil))); len(got) > 0 {
+			t.Errorf("after %s, the log still gives %v", name, got)
+		}
+	}
+}

@@ -58,6 +58,9 @@ func (n *Node) forgetStrangers() {
 
 // addrOf believes a node itself first, so that it can move.
 func (n *Node) addrOf(id uint64) string {
+	if id == n.id {
+		return n.settings.Peers[id]
+	}
 	if other := n.neighbors[id]; other != nil {
 		return other.addr
 	}
@@ -69,7 +72,7 @@ func (n *Node) addrOf(id uint64) string {
 // tries those in its settings.
 func (n *Node) announce() {
 	data := frame{sender: n.sender(), beacon: &beacon{
-		addr: n.settings.Peers[n.id], client: n.clientAddr, charter: n.charter(),
+		addr: n.addrOf(n.id), client: n.clientAddr, charter: n.charter(),
 		term: n.state.term, serving: n.reign != nil, applied: n.applier.position().Index, roster: n.state.roster,
 	}}.encode()
 	addrs := make(map[string]bool)
@@ -85,7 +88,7 @@ func (n *Node) announce() {
 		}
 	}
 	for addr := range addrs {
-		if addr != n.settings.Peers[n.id] {
+		if addr != n.addrOf(n.id) {
 			n.network.Send(addr, data)
 		}
 	}

@@ -35,7 +35,7 @@ func (n *Node) publish() {
 		if other := n.neighbors[m.ID]; other != nil {
 			seen.Addr, seen.Client, seen.Index = other.addr, other.client, other.applied
 		} else if m.ID == n.id {
-			seen.Client, seen.Index = n.clientAddr, v.Commit
+			seen.Addr, seen.Client, seen.Index = n.addrOf(n.id), n.clientAddr, v.Commit
 		}
 		if index, known := stored[m.ID]; known {
 			seen.Index = index
