@@ -40,7 +40,7 @@ func TestCommandInfoAgreesWithRedis(t *testing.T) {
 
 // isAddedGroup reports whether a group of COMMAND DOCS is one of those that Redis lacks.
 func isAddedGroup(group string) bool {
-	return group == "deadline" || group == "standing" || group == "job-queue"
+	return group == "deadline" || group == "standing" || group == "job-queue" || group == "replication"
 }
 
 func TestAddedCommandsDescribeThemselves(t *testing.T) {
@@ -69,6 +69,8 @@ func TestAddedCommandsDescribeThemselves(t *testing.T) {
 		"dq.stats":      {"key", "k1"},
 		"dq.duecount":   {"key unix-time...", "k1 5"},
 		"dq.queues":     {"[MATCH pattern] [COUNT integer]", ""},
+		"raft":          {},
+		"sentinel":      {},
 	}
 	s := setup{"net", dialects()[0]}.stage(t)
 	for entry := range slices.Chunk(s.do("COMMAND DOCS").items, 2) {

@@ -36,7 +36,9 @@ func (e *Engine) groupFamilies() []command.Family {
 		{
 			Name: "role", Arity: 1, Flags: anyTime | command.NoScript, ACL: command.CatAdmin | command.CatDangerous, Run: e.describeRole,
 			Summary: "Says whether this node leads or follows.",
-		}, {
+		},
+	}}, {Group: "replication", Commands: []command.Spec{
+		{
 			Name: "raft", Arity: -2, Summary: "Changes a replicated group, at its leader.",
 			Subcommands: []command.Spec{
 				{
@@ -54,7 +56,8 @@ func (e *Engine) groupFamilies() []command.Family {
 				},
 			},
 		},
-	}}, e.sentinelFamily()}
+		e.sentinelCommand(),
+	}}}
 }
 
 func (e *Engine) allowStaleReads(allowed bool) command.Handler {

@@ -12,7 +12,7 @@ import (
 // Every node of a group is also a sentinel that watches it, so that clients find the leader as they do with Redis.
 const masterName = "zdelay"
 
-func (e *Engine) sentinelFamily() command.Family {
+func (e *Engine) sentinelCommand() command.Spec {
 	const tells = command.NoScript | command.Loading | command.Stale | command.AllowBusy
 	about := func(name, summary string, reply func(*resp.Writer, *roster.View)) command.Spec {
 		return command.Spec{
@@ -26,7 +26,7 @@ func (e *Engine) sentinelFamily() command.Family {
 			},
 		}
 	}
-	return command.Family{Group: "sentinel", Commands: []command.Spec{{
+	return command.Spec{
 		Name: "sentinel", Arity: -2, Summary: "Finds the leader of a replicated group, whose master name is zdelay.",
 		Subcommands: []command.Spec{
 			{
@@ -46,7 +46,7 @@ func (e *Engine) sentinelFamily() command.Family {
 			about("slaves", "Is the old name of REPLICAS.", describeReplicas),
 			about("sentinels", "Describes the other nodes.", describeSentinels),
 		},
-	}}}
+	}
 }
 
 func (e *Engine) checkMasterName(call *command.Call) error {
