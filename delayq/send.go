@@ -15,7 +15,7 @@ import (
 
 const (
 	firstPause   = 20 * time.Millisecond
-	longestPause = time.Second
+	longestPause = 500 * time.Millisecond
 
 	// leaderSearch outlasts the time that go-redis, with its default options, spends on a sentinel that is silent.
 	leaderSearch = time.Minute
