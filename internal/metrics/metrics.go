@@ -10,11 +10,18 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/redis/go-redis/v9"
+
+	"github.com/zdelay/zdelay/internal/roster"
 )
+
+// majorityTimeout bounds a leader's wait for its followers to confirm a read. The rest of a scrape matters most when
+// they do not.
+const majorityTimeout = 2 * time.Second
 
 // Serve answers a scrape, unless the client may not run INFO.
 func Serve(w http.ResponseWriter, r *http.Request, client *redis.Conn) error {
@@ -48,9 +55,16 @@ func take(ctx context.Context, client *redis.Conn) (*scrape, error) {
 	s.addServer()
 	s.addCommands(ctx, client)
 	s.addLateness()
-	s.addGroup()
-	// In a group only the leader reports the queues, so that none is counted twice, or from a stale copy.
-	if state := s.info["raft_state"]; state == "" || state == "leader" {
+	group := ReadGroup(s.info)
+	if group.ID == 0 {
+		s.addQueues(ctx, client)
+		return s, nil
+	}
+	s.addGroup(group)
+	// Only the leader reports the queues, so that none is counted twice, or from a stale copy.
+	if group.State == roster.Leader {
+		ctx, cancel := context.WithTimeout(ctx, majorityTimeout)
+		defer cancel()
 		s.addQueues(ctx, client)
 	}
 	return s, nil

@@ -3,6 +3,7 @@ package metrics
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -23,11 +24,14 @@ func (s *scrape) addQueues(ctx context.Context, client *redis.Conn) {
 	shown, omitted := 0, 0
 	for word := range strings.FieldsFuncSeq(s.info["dq_databases"], func(r rune) bool { return r == ',' }) {
 		db, _ := strconv.Atoi(word)
-		if client.Select(ctx, db).Err() != nil && db != 0 {
+		if err := client.Select(ctx, db).Err(); isRefusal(err) && db != 0 {
 			continue
 		}
-		// While the server loads, or for a user who may not ask, this is empty.
-		listing := asMap(client.Do(ctx, "dq.queues", "count", maxQueues).Val())
+		reply, err := client.Do(ctx, "dq.queues", "count", maxQueues).Result()
+		if err != nil && !isRefusal(err) {
+			return // how many are omitted is not known
+		}
+		listing := asMap(reply) // empty while the server loads, or for a user who may not ask
 		queues, _ := listing["queues"].([]any)
 		queues = queues[:min(len(queues), maxQueues-shown)]
 		for _, queue := range queues {
@@ -36,6 +40,12 @@ func (s *scrape) addQueues(ctx context.Context, client *redis.Conn) {
 		shown, omitted = shown+len(queues), omitted+int(asNumber(listing["total"]))-len(queues)
 	}
 	s.add("queues_omitted", "Queues left out to bound the labels.", float64(omitted), nil)
+}
+
+// isRefusal tells an error reply from no reply at all.
+func isRefusal(err error) bool {
+	_, replied := errors.AsType[redis.Error](err)
+	return replied
 }
 
 func (s *scrape) addQueue(db string, q map[string]any, nowSeconds float64) {

@@ -56,6 +56,7 @@ func (s *Server) asClient(next clientHandler) http.Handler {
 			PoolSize:                 1,
 			MaxRetries:               -1,
 			ReadTimeout:              commandTimeout,
+			ContextTimeoutEnabled:    true,
 			ReadBufferSize:           clientBufferSize,
 			WriteBufferSize:          clientBufferSize,
 			DisableIdentity:          true,

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/zdelay/zdelay/internal/metrics"
 )
 
 const (
@@ -24,6 +26,7 @@ type call struct {
 	conn   *redis.Conn
 	user   string
 	params url.Values
+	group  metrics.Group // blank on a single node
 	err    error
 }
 

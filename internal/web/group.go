@@ -4,107 +4,81 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"strconv"
-	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/zdelay/zdelay/internal/metrics"
+	"github.com/zdelay/zdelay/internal/roster"
 )
 
-const notLeader = "This node is not the leader. Use the leader's dashboard"
+// majorityTimeout bounds a request to a leader that is cut off, and has yet to find that out.
+const majorityTimeout = 3 * time.Second
 
-var (
-	errNoLeader = errors.New("this node knows of no leader, so nothing can be changed through it now")
-	errDeposed  = errors.New("this node stopped leading before it could answer: an action may or may not have taken effect")
-)
-
-// A group is what this node knows of its group. It is blank for a user who may not run INFO.
-type group struct {
-	ID      int64    `json:"id"`
-	State   string   `json:"state"`
-	Term    int64    `json:"term"`
-	Leader  int64    `json:"leader"` // 0 if there is none
-	Members []member `json:"members"`
-}
-
-type member struct {
-	ID     int64  `json:"id"`
-	Client string `json:"client"` // empty until the member has been heard
-	Voter  bool   `json:"voter"`
-	Up     bool   `json:"up"`
-	Lag    int64  `json:"lag"` // in committed records
-}
-
-func newGroup(info map[string]string) *group {
-	integer := func(text string) int64 {
-		n, _ := strconv.ParseInt(text, 10, 64)
-		return n
-	}
-	g := &group{
-		ID: integer(info["raft_id"]), State: info["raft_state"], Term: integer(info["raft_term"]),
-		Leader: integer(info["raft_leader_id"]), Members: []member{},
-	}
-	for n := 0; info["raft_member"+strconv.Itoa(n)] != ""; n++ {
-		fields := map[string]string{}
-		for field := range strings.SplitSeq(info["raft_member"+strconv.Itoa(n)], ",") {
-			name, value, _ := strings.Cut(field, "=")
-			fields[name] = value
-		}
-		g.Members = append(g.Members, member{
-			ID: integer(fields["id"]), Client: fields["client"], Voter: fields["voter"] == "1", Up: fields["up"] == "1",
-			Lag: max(integer(info["raft_commit_index"])-integer(fields["index"]), 0),
-		})
-	}
-	return g
-}
-
-// read lets a follower answer, from a copy that may be stale.
+// read lets any node answer. All but the leader do so from a copy that may be stale.
 func (s *Server) read(run endpoint) clientHandler {
-	return s.inRole(run, func(ctx context.Context, c *call) error {
+	if !s.inGroup {
+		return s.api(run)
+	}
+	return s.api(func(ctx context.Context, c *call) (any, error) {
 		_ = c.conn.ReadOnly(ctx).Err() // a user who may not is still served by the leader
-		return nil
+		c.findGroup(ctx)
+		return c.runInGroup(ctx, run, unavailable("This node has lost the lead, or cannot reach a majority. This page will keep trying."))
 	})
 }
 
 // write has any node but the leader refuse at once, rather than wait for an election.
 func (s *Server) write(run endpoint) clientHandler {
-	return s.inRole(run, func(ctx context.Context, c *call) error {
-		info, _ := c.info(ctx, "replication") // a user who may not ask gets the command's own refusal
-		return newGroup(info).requireLeader()
-	})
-}
-
-// inRole is api, with a step that comes first in a group.
-func (s *Server) inRole(run endpoint, prepare func(context.Context, *call) error) clientHandler {
 	if !s.inGroup {
 		return s.api(run)
 	}
 	return s.api(func(ctx context.Context, c *call) (any, error) {
-		if err := prepare(ctx, c); err != nil {
-			return nil, err
+		if c.findGroup(ctx); c.onCopy() {
+			return nil, c.referToLeader()
 		}
-		result, err := run(ctx, c)
-		switch {
-		case redis.HasErrorPrefix(err, "READONLY"):
-			err = requestError{http.StatusServiceUnavailable, notLeader + "."}
-		case errors.Is(err, io.EOF):
-			err = errDeposed
-		}
-		return result, err
+		return c.runInGroup(ctx, run, requestError{
+			http.StatusGatewayTimeout, "This node has lost the lead, or cannot reach a majority. The action may or may not take effect.",
+		})
 	})
 }
 
-// requireLeader says where to go, if the node is known not to be the leader.
-func (g *group) requireLeader() error {
-	if g.State == "" || g.State == "leader" {
-		return nil
+// runInGroup puts a group's refusals in the dashboard's words, and gives unconfirmed if no reply comes.
+func (c *call) runInGroup(ctx context.Context, run endpoint, unconfirmed error) (any, error) {
+	ctx, cancel := context.WithTimeout(ctx, majorityTimeout)
+	defer cancel()
+	result, err := run(ctx, c)
+	_, invalid := errors.AsType[requestError](err)
+	_, refused := errors.AsType[redis.Error](err)
+	switch {
+	case redis.HasErrorPrefix(err, "READONLY"):
+		return nil, c.referToLeader()
+	case err != nil && !invalid && !refused:
+		return nil, unconfirmed
 	}
-	for _, m := range g.Members {
-		if m.ID == g.Leader {
-			message := fmt.Sprintf("%s: it is node %d, which serves clients at %s.", notLeader, m.ID, m.Client)
-			return requestError{http.StatusServiceUnavailable, message}
+	return result, err
+}
+
+// findGroup leaves the group blank for a user who may not run INFO.
+func (c *call) findGroup(ctx context.Context) {
+	info, _ := c.info(ctx, "replication")
+	c.group = metrics.ReadGroup(info)
+}
+
+// onCopy reports whether the node is known to be in a group that it does not lead.
+func (c *call) onCopy() bool { return c.group.ID != 0 && c.group.State != roster.Leader }
+
+func (c *call) referToLeader() error {
+	if !c.onCopy() {
+		return unavailable("This node is not the leader. Use the leader's dashboard.")
+	}
+	for _, m := range c.group.Members {
+		if m.ID == c.group.Leader {
+			return unavailable(fmt.Sprintf(
+				"This node is not the leader. Use the dashboard of node %d, which serves clients at %s.", m.ID, m.Client))
 		}
 	}
-	return errNoLeader
+	return unavailable("This node knows of no leader. Try again when the group has one.")
 }
+
+func unavailable(message string) error { return requestError{http.StatusServiceUnavailable, message} }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -44,12 +45,12 @@ func freePort(t *testing.T) int {
 	return l.Addr().(*net.TCPAddr).Port
 }
 
-func startGroup(t *testing.T) (leader node, followers []node) {
+func startGroup(t *testing.T, args ...string) (leader node, followers []node) {
 	t.Helper()
 	peers := fmt.Sprintf("1=127.0.0.1:%d,2=127.0.0.1:%d,3=127.0.0.1:%d", freePort(t), freePort(t), freePort(t))
 	var nodes []node
 	for id := 1; id <= 3; id++ {
-		nodes = append(nodes, startNode(t, id, "--raft-id", strconv.Itoa(id), "--raft-peers", peers))
+		nodes = append(nodes, startNode(t, id, append(args, "--raft-id", strconv.Itoa(id), "--raft-peers", peers)...))
 	}
 	for _, n := range nodes {
 		n.await("GET /readyz", "200 ok")
@@ -142,12 +143,17 @@ func TestGroupThroughTheLossOfItsMajority(t *testing.T) {
 			fmt.Sprintf(`{"id":%d,"client":%q,"voter":true,"up":true`, leader.id, leader.Addr()))
 	}
 	leader.expect("GET /metrics", sample(`queue_scheduled_jobs{db="0",queue="mail"} 1`))
-	follower.expect("GET /metrics", sample("raft_is_leader 0"))
-	follower.expectNone("GET /metrics", "zdelay_queue")
+	leader.expectNone("GET /api/queues", `"copy"`)
+	follower.expect("GET /api/queues", `"copy":true`)
+	follower.expect("GET /metrics", sample("raft_is_leader 0"), sample("raft_id %d", follower.id), sample("raft_leader_id %d", leader.id),
+		sample(`raft_state{state="follower"} 1`), sample(`raft_state{state="leader"} 0`))
+	follower.expectNone("GET /metrics", "zdelay_queue", fmt.Sprintf(`lag_records{member="%d"}`, leader.id))
 	for _, action := range []string{"retry", "cancel"} {
 		follower.expect("POST /api/"+action+"?key=mail&id=first", "503 ", fmt.Sprint("node ", leader.id), leader.Addr())
 	}
-	follower.do("ACL", "SETUSER", "default", "-info")
+	follower.do("ACL", "SETUSER", "default", "-readonly")
+	follower.expect("GET /api/queues", "503 ", leader.Addr())
+	follower.do("ACL", "SETUSER", "default", "+readonly", "-info")
 	follower.expect("POST /api/cancel?key=mail&id=first", "503 ", "not the leader")
 	follower.expect("GET /api/server", `"info":null,"group":{"id":0,"state":""`)
 	follower.expect("GET /api/job?key=mail&id=first", `"state":"scheduled"`)
@@ -158,7 +164,6 @@ func TestGroupThroughTheLossOfItsMajority(t *testing.T) {
 	leader.expectNone("GET /metrics", sample(`raft_member_lag_records{member="%d"} 0`, follower.id))
 
 	_ = followers[1].Close()
-	leader.expect("POST /api/retry?key=mail&id=first", "503 ", "lead")
 	leader.await("GET /readyz", "503 ", "no leader")
 	leader.await("GET /metrics", sample("raft_has_leader 0"), sample("raft_is_leader 0"))
 	leader.expect("GET /api/server", `"state":"leaderless"`)
@@ -166,6 +171,21 @@ func TestGroupThroughTheLossOfItsMajority(t *testing.T) {
 	leader.expect("POST /api/cancel?key=mail&id=first", "503 ", "no leader")
 	// That error would mean that a request had waited for a leader.
 	leader.expectNone("GET /metrics", "CLUSTERDOWN")
+}
+
+func TestLeaderThatHasYetToMissItsMajority(t *testing.T) {
+	t.Parallel()
+	leader, followers := startGroup(t, "--raft-election-timeout", "4000")
+	leader.do("DQ.ADD", "mail", "first", "payload")
+	for _, n := range followers {
+		_ = n.Close()
+	}
+	var requests sync.WaitGroup
+	requests.Go(func() { leader.expect("GET /metrics", "200 ", sample("raft_members 3")) })
+	requests.Go(func() { leader.expectNone("GET /metrics", "zdelay_queue") })
+	requests.Go(func() { leader.expect("GET /api/queues", "503 ", "majority", "keep trying") })
+	requests.Go(func() { leader.expect("POST /api/cancel?key=mail&id=first", "504 ", "may or may not") })
+	requests.Wait()
 }
 
 func TestChangesOfLeaderAndOfMembers(t *testing.T) {

@@ -4,13 +4,15 @@ import (
 	"context"
 	"net/http"
 	"strings"
+
+	"github.com/zdelay/zdelay/internal/metrics"
 )
 
 type description struct {
 	User      string            `json:"user"`
 	Databases int               `json:"databases"`
 	Info      map[string]string `json:"info"`  // null for a user who may not run INFO
-	Group     *group            `json:"group"` // null on a single node
+	Group     *metrics.Group    `json:"group"` // null on a single node, and blank without Info
 }
 
 // describe supplies the page's header.
@@ -21,7 +23,7 @@ func (s *Server) describe(ctx context.Context, c *call) (any, error) {
 		return nil, err
 	}
 	if d.Info = info; s.inGroup {
-		d.Group = newGroup(info)
+		d.Group = new(metrics.ReadGroup(info))
 	}
 	return d, nil
 }

@@ -46,6 +46,8 @@ type survey struct {
 	// Upcoming counts the jobs of the listed queues that come due in each equal part of the span that starts now.
 	Upcoming [plotBars]int64 `json:"upcoming"`
 	Jobs     []job           `json:"jobs,omitzero"`
+	// Copy says that the node is not the leader, and so counts no throughput or lateness.
+	Copy bool `json:"copy,omitzero"`
 }
 
 func listQueues(ctx context.Context, c *call) (any, error) {
@@ -75,7 +77,7 @@ func (c *call) survey(ctx context.Context, pattern string, span int64) (survey, 
 	if err != nil {
 		return survey{}, err
 	}
-	s := survey{Now: c.now(ctx), Total: asRecord(reply).integer("total"), Queues: []queue{}}
+	s := survey{Now: c.now(ctx), Total: asRecord(reply).integer("total"), Queues: []queue{}, Copy: c.onCopy()}
 	rows, _ := asRecord(reply)["queues"].([]any)
 	pipe := c.conn.Pipeline()
 	var dueCounts []*redis.Cmd

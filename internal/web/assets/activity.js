@@ -41,12 +41,17 @@ export class Activity {
       h("div", { class: "tiles" },
         tile("Scheduled", count(sum("scheduled")), "accent"), tile("Due now", count(sum("due")), "warn"),
         tile("Leased", count(sum("leased")), "good"), tile("Dead", count(sum("dead")), "bad")),
-      h("div", { class: "plots" }, upcoming(survey, sum("scheduled") - sum("due")), this.#throughput(), this.#lateness()),
+      h("div", { class: "plots" }, upcoming(survey, sum("scheduled") - sum("due")),
+        ...(survey.copy ? [] : [this.#throughput(), this.#lateness()])),
     ];
   }
 
   /** @param {Survey} survey */
-  #record({ queues }) {
+  #record({ queues, copy }) {
+    if (copy) {
+      [this.#samples, this.#last] = [[], null];
+      return;
+    }
     const at = performance.now();
     const last = this.#last;
     if (last && at - last.at < minSampleMs) return;

@@ -30,10 +30,10 @@ import { query, route } from "./route.js";
  * @property {?Excerpt} reason
  */
 /** @typedef {{text: string, escaped: boolean, clipped: boolean}} Excerpt */
-/** @typedef {{now: number, total: number, queues: Queue[], upcoming: number[], jobs?: Job[]}} Survey */
+/** @typedef {{now: number, total: number, queues: Queue[], upcoming: number[], jobs?: Job[], copy?: boolean}} Survey */
 /** @typedef {{rank: number, member: string, score: string}} Place */
 /** @typedef {{total: number, places: Place[], standing: ?(Place & {ties: number})}} Board */
-/** @typedef {{id: number, client: string, voter: boolean, up: boolean, lag: number}} Member */
+/** @typedef {{id: number, client: string, voter: boolean, up: boolean, lag: ?number}} Member */
 /** @typedef {{id: number, state: string, term: number, leader: number, members: Member[]}} Group */
 /** @typedef {{user: string, databases: number, info: ?Record<string, string>, group: ?Group}} Description */
 

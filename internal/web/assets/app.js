@@ -70,7 +70,8 @@ function toast(message) {
 document.addEventListener("click", async ({ target }) => {
   // The buttons of the page that is being left would act on the next one's queue.
   if (!(target instanceof HTMLButtonElement) || !target.dataset.action || drawnHash !== location.hash) return;
-  toast(await act(target.dataset.action, target.value).catch((error) => `That failed. ${error.message}`));
+  // With 504 the outcome is not known.
+  toast(await act(target.dataset.action, target.value).catch(({ status, message }) => (status === 504 ? message : `That failed. ${message}`)));
   refresh();
 });
 
