@@ -108,7 +108,8 @@ func (b *tab) handle(event any) {
 		b.faults = append(b.faults, fmt.Sprintf("console.%s: %s", e.Type, args))
 	case *log.EventEntryAdded:
 		reports := func(status int) bool { return strings.Contains(e.Entry.Text, fmt.Sprint("a status of ", status)) }
-		if e.Entry.Level == log.EntryLevelError && !slices.ContainsFunc(b.allowed, reports) {
+		ended := b.t.Context().Err() != nil // which kills the server under a page that is still refreshing
+		if e.Entry.Level == log.EntryLevelError && !ended && !slices.ContainsFunc(b.allowed, reports) {
 			b.faults = append(b.faults, fmt.Sprintf("a console error: %s (%.200s)", e.Entry.Text, e.Entry.URL))
 		}
 	case *page.EventJavascriptDialogOpening:

@@ -18,24 +18,35 @@ const hour = 3_600_000
 type dashboard struct {
 	t      *testing.T
 	origin string
+	addr   string // of the Redis port
 	db     *redis.Conn
 }
 
 func startDashboard(t *testing.T) *dashboard {
 	t.Helper()
+	d := launchDashboard(t)
+	d.awaitReady()
+	return d
+}
+
+func launchDashboard(t *testing.T, flags ...string) *dashboard {
+	t.Helper()
 	chromium(t)
 	var web string
 	client := redis.NewClient(&redis.Options{Protocol: 3, ReadTimeout: patience, Addr: startServerWith(t, func() []string {
 		web = "127.0.0.1:" + freePort(t)
-		return []string{"--http", web}
+		return append([]string{"--http", web}, flags...)
 	})})
 	t.Cleanup(func() { _ = client.Close() })
-	d := &dashboard{t: t, origin: "http://" + web, db: client.Conn()}
-	eventually(t, "the HTTP port is ready", func() bool {
+	return &dashboard{t: t, origin: "http://" + web, addr: client.Options().Addr, db: client.Conn()}
+}
+
+func (d *dashboard) awaitReady() {
+	d.t.Helper()
+	eventually(d.t, "the HTTP port is ready", func() bool {
 		response, err := http.Get(d.origin + "/readyz")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
-	return d
 }
 
 func (d *dashboard) open(user *url.Userinfo) *tab {
@@ -89,6 +100,8 @@ func TestDashboardEmptyStates(t *testing.T) {
 	d := startDashboard(t)
 	b := d.open(nil)
 	b.see(part("empty"), "No queues yet", "DQ.ADD")
+	b.seeExactly(part("role"), "master")
+	b.seeNo(part("group-notice"))
 	b.click(part("nav-sets"))
 	b.see(part("empty"), "No sorted sets yet", "ZADD")
 	b.click(part("nav-queues"))
