@@ -167,13 +167,11 @@ func (n *Node) tick() {
 	n.publish()
 }
 
-// do runs task on the node's goroutine, and reports false if that has stopped.
-func (n *Node) do(task func()) bool {
+// do runs task on the node's goroutine, unless that has stopped.
+func (n *Node) do(task func()) {
 	select {
 	case n.tasks <- task:
-		return true
 	case <-n.life.Done():
-		return false
 	}
 }
 
