@@ -27,7 +27,7 @@ function notice({ state, term, leader }) {
 
 /** @param {import("./api.js").Member} member @param {Group} group @returns {HTMLElement} */
 function item({ id, client, voter, up, lag }, group) {
-  const role = id === group.leader ? "leader" : voter ? "voter" : "learner";
+  const role = id === group.leader ? "leader" : !voter ? "learner" : up && group.leader ? "follower" : "voter";
   const health = !up ? "not heard from" : lag ? `${counted(lag, "record")} behind` : "up";
   return h("li", { class: !up ? "bad" : voter ? "good" : "warn", test: "member", "aria-current": id === group.id },
     h("b", {}, `Node ${id}`), ` ${role}${id === group.id ? " (this node)" : ""}`,
