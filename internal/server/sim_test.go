@@ -166,7 +166,7 @@ func (s *simulation) audit(rng *rand.Rand) {
 	var dump [][]string
 	for _, key := range s.history.keys {
 		for _, read := range key.fullRead() {
-			s.eventually(func() error { return auditor.perform(key, read) })
+			s.eventually(func() error { return auditor.perform(simRecord{key: key, op: read}) })
 		}
 		dump = append(dump, key.dump()...)
 	}
@@ -175,8 +175,10 @@ func (s *simulation) audit(rng *rand.Rand) {
 		for i, id := range s.members {
 			data, err := s.node(id).ask(append([][]string{{"READONLY"}, {"MULTI"}}, append(dump, []string{"EXEC"})...)...)
 			switch {
-			case err != nil || strings.HasPrefix(data, "-"):
-				return fmt.Errorf("node %d does not show its data: %s %w", id, data, err)
+			case err != nil:
+				return fmt.Errorf("node %d does not answer: %w", id, err)
+			case strings.HasPrefix(data, "-"):
+				return fmt.Errorf("node %d answers %s", id, data)
 			case i == 0:
 				first = data
 			case data != first:

@@ -34,18 +34,20 @@ func (n *simNode) dial() (*simConn, error) {
 	return &simConn{conn, n, bufio.NewReader(conn)}, nil
 }
 
-// ask is exchange on a connection of its own.
+// ask sends commands on a connection of their own, and returns the last reply.
 func (n *simNode) ask(commands ...[]string) (string, error) {
 	conn, err := n.dial()
 	if err != nil {
 		return "", err
 	}
 	defer conn.Close()
-	return conn.exchange(3*time.Second, commands)
+	_ = conn.SetDeadline(time.Now().Add(3 * time.Second))
+	conn.send(commands)
+	return conn.receive(len(commands))
 }
 
-// exchange sends a pipeline, and returns the last reply.
-func (c *simConn) exchange(patience time.Duration, commands [][]string) (reply string, err error) {
+// send leaves it to receive to find that the connection has failed.
+func (c *simConn) send(commands [][]string) {
 	var request strings.Builder
 	for _, words := range commands {
 		fmt.Fprintf(&request, "*%d\r\n", len(words))
@@ -53,17 +55,18 @@ func (c *simConn) exchange(patience time.Duration, commands [][]string) (reply s
 			request.WriteString(bulk(word))
 		}
 	}
-	_ = c.SetDeadline(time.Now().Add(patience)) // the write shows a closed connection
-	if _, err := io.WriteString(c, request.String()); err != nil {
-		return "", err
-	}
-	if sabotage, srv := c.node.sim.sabotage, c.node.srv; sabotage != nil {
+	_, _ = io.WriteString(c, request.String())
+	if sabotage, srv := c.node.sim.sabotage, c.node.srv; sabotage != nil && srv.disk.group != nil {
 		time.Sleep(time.Microsecond) // which passes only once the server has done all that it can
 		srv.mu.Lock()
+		defer srv.mu.Unlock()
 		sabotage(&srv.disk)
-		srv.mu.Unlock()
 	}
-	for range commands {
+}
+
+// receive returns the last of so many replies.
+func (c *simConn) receive(count int) (reply string, err error) {
+	for range count {
 		if reply, err = c.read(); err != nil {
 			return "", err
 		}
@@ -106,7 +109,7 @@ func (c *simConn) read() (string, error) {
 	return "[" + strings.Join(items, " ") + "]", nil
 }
 
-// A simClient has one operation under way at a time.
+// A simClient follows the leader, and never sends an operation twice.
 type simClient struct {
 	sim      *simulation
 	id       int
@@ -114,6 +117,7 @@ type simClient struct {
 	patience time.Duration
 	loyal    bool // it stays with a node that has gone silent, until that refuses it
 	watcher  bool // it only reads
+	pipeline int  // how many operations it may send behind the first
 
 	node *simNode
 	conn *simConn
@@ -126,7 +130,7 @@ func (s *simulation) startClients(rng *rand.Rand) (stop func()) {
 	for id, c := range []*simClient{
 		{patience: 250 * time.Millisecond},
 		{patience: 500 * time.Millisecond},
-		{patience: time.Second},
+		{patience: time.Second, pipeline: 2},
 		{patience: 4 * time.Second},
 		{patience: 500 * time.Millisecond, loyal: true},
 		{patience: 500 * time.Millisecond, loyal: true, watcher: true},
@@ -135,7 +139,11 @@ func (s *simulation) startClients(rng *rand.Rand) (stop func()) {
 		running.Go(func() {
 			defer c.hangUp()
 			for ctx.Err() == nil {
-				if c.perform(s.history.invent(c.rng, c.watcher)) != nil {
+				records := make([]simRecord, 1+c.rng.IntN(c.pipeline+1))
+				for i := range records {
+					records[i] = s.history.invent(c.rng, c.watcher)
+				}
+				if c.perform(records...) != nil {
 					time.Sleep(50 * time.Millisecond)
 				}
 				time.Sleep(randomOf(c.rng, 0, randomSpan(c.rng, 0, 100*time.Millisecond)))
@@ -180,41 +188,62 @@ func (c *simClient) connect() (err error) {
 	return err
 }
 
-// perform tries an operation once and records it. It returns nil if that got an answer.
-func (c *simClient) perform(key *simKey, op simOp) error {
+// perform sends each operation once, without waiting for the one before, and records what became of them.
+// It returns nil if all were answered.
+func (c *simClient) perform(records ...simRecord) (failure error) {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	s, commands := c.sim, [][]string(op)
-	if len(op) > 1 {
-		commands = slices.Concat([][]string{{"MULTI"}}, op, [][]string{{"EXEC"}})
+	s := c.sim
+	_ = c.conn.SetDeadline(time.Now().Add(c.patience))
+	for i := range records {
+		if i > 0 {
+			time.Sleep(randomSpan(c.rng, 0, 3*time.Millisecond)) // so that the replies wait for different tickets
+		}
+		r := &records[i]
+		r.client, r.node, r.call, r.began = c.id, c.node.id, s.history.clock.Add(1), s.trace.now()
+		c.conn.send(r.op.commands())
 	}
-	call, began := s.history.clock.Add(1), s.trace.now()
-	reply, err := c.conn.exchange(c.patience, commands)
-	record := simRecord{op: op, reply: reply, client: c.id, node: c.node.id, call: call, began: began, ended: s.trace.now()}
-	switch {
-	case err != nil:
-		if c.hangUp(); !c.loyal {
+	var broken error
+	for _, r := range records {
+		if broken == nil {
+			r.reply, broken = c.conn.receive(len(r.op.commands()))
+		}
+		if broken != nil {
+			r.reply = simUnknown
+		}
+		failure = errors.Join(failure, s.conclude(r))
+	}
+	if failure != nil {
+		if c.hangUp(); !c.loyal || broken == nil {
 			c.node = nil
 		}
-		if !op.onlyReads() {
-			record.reply = simUnknown
-			s.history.record(key, record)
+	}
+	return failure
+}
+
+// conclude adds an operation to the history if it may have mattered, and returns nil if it was answered.
+func (s *simulation) conclude(r simRecord) error {
+	r.ended = s.trace.now()
+	switch r.reply {
+	case simUnknown:
+		if !r.op.onlyReads() {
+			s.history.record(r)
 			s.tally.add(simOpen, 1)
 		}
-		return err
-	case slices.Contains([]string{"-READONLY", "-CLUSTERDOWN", "-LOADING", "-EXECABORT"}, reply):
-		// It is left out of the history, so any effect that it had is a fault.
-		c.hangUp()
-		c.node = nil
+		return fmt.Errorf("%v got no reply", r.op)
+	case "-READONLY", "-CLUSTERDOWN", "-LOADING", "-EXECABORT":
+		// It is left out, so any effect that it had makes the history illegal.
 		s.tally.add(simRefused, 1)
-		return errors.New(reply)
-	case reply == "-STALE":
+		return fmt.Errorf("%v got %s", r.op, r.reply)
+	case "-STALE":
 		s.tally.add(simStale, 1)
-	case reply == "1" && op[0][0] == "DQ.ACK":
-		s.tally.add(simAcked, 1)
+	case "1":
+		if r.op[0][0] == "DQ.ACK" {
+			s.tally.add(simAcked, 1)
+		}
 	}
-	s.history.record(key, record)
+	s.history.record(r)
 	s.tally.add(simAnswered, 1)
 	return nil
 }

@@ -28,6 +28,13 @@ func simOpOf(format string, args ...any) (op simOp) {
 	return op
 }
 
+func (op simOp) commands() [][]string {
+	if len(op) == 1 {
+		return op
+	}
+	return slices.Concat([][]string{{"MULTI"}}, op, [][]string{{"EXEC"}})
+}
+
 func (op simOp) onlyReads() bool {
 	return !slices.ContainsFunc(op, func(words []string) bool {
 		return !slices.Contains([]string{"ZSCORE", "ZRANGE", "DQ.GET", "DQ.STATS"}, words[0])
@@ -35,6 +42,7 @@ func (op simOp) onlyReads() bool {
 }
 
 type simRecord struct {
+	key   *simKey
 	op    simOp
 	reply string
 	// These come from a counter, since much happens within one instant of virtual time.
@@ -66,7 +74,7 @@ type simHistory struct {
 }
 
 // invent makes up an operation. Its values are unique, so a reply shows which write it came from.
-func (h *simHistory) invent(rng *rand.Rand, onlyRead bool) (*simKey, simOp) {
+func (h *simHistory) invent(rng *rand.Rand, onlyRead bool) simRecord {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	slot := rng.IntN(len(h.inUse))
@@ -77,11 +85,11 @@ func (h *simHistory) invent(rng *rand.Rand, onlyRead bool) (*simKey, simOp) {
 	h.serial++
 	switch k := h.inUse[slot]; {
 	case onlyRead:
-		return k, randomOf(rng, k.fullRead()...)
+		return simRecord{key: k, op: randomOf(rng, k.fullRead()...)}
 	case k.queue:
-		return k, inventQueueOp(rng, k.name, h.serial, k.leases)
+		return simRecord{key: k, op: inventQueueOp(rng, k.name, h.serial, k.leases)}
 	default:
-		return k, inventSetOp(rng, k.name, h.serial)
+		return simRecord{key: k, op: inventSetOp(rng, k.name, h.serial)}
 	}
 }
 
@@ -100,9 +108,10 @@ func (k *simKey) dump() [][]string {
 	return append(slices.Concat(k.fullRead()...), []string{"PEXPIRETIME", k.name})
 }
 
-func (h *simHistory) record(k *simKey, r simRecord) {
+func (h *simHistory) record(r simRecord) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	k := r.key
 	if r.done = h.clock.Add(1); r.reply == simUnknown {
 		r.done = math.MaxInt64
 		k.open++
@@ -193,4 +202,40 @@ func replyField(reply, name string) string {
 		return words[i+1]
 	}
 	return ""
+}
+
+func TestSimulationModels(t *testing.T) {
+	const (
+		add   = "DQ.ADD q 0 p AT 1 -> [0 1]\n"
+		brief = "DQ.TAKE 1 q LEASE 150 -> [[queue q id 0 payload p due 1 attempt 1 token a]]\n"
+		long  = "DQ.TAKE 1 q LEASE 9999 -> [[queue q id 0 payload p due 1 attempt 1 token a]]\n"
+		again = "DQ.TAKE 1 q LEASE 9999 -> [[queue q id 0 payload p due 1 attempt 2 token b]]\n"
+		ended = "DQ.STATS q -> [scheduled 1 due 1 leased 0 dead 0 next-due 1]\n"
+		held  = "DQ.STATS q -> [scheduled 0 due 0 leased 1 dead 0 next-due nil]\n"
+	)
+	for _, c := range []struct {
+		name, history string
+		legal         bool
+	}{
+		{"a lost write", "ZADD z 5 0 -> 1\nZSCORE z 0 -> nil", false},
+		{"an open write that comes late", "ZADD z 5 0 -> (unknown)\nZSCORE z 0 -> nil\nZSCORE z 0 -> 5", true},
+		{"an open write that is undone", "ZADD z 5 0 -> (unknown)\nZSCORE z 0 -> 5\nZSCORE z 0 -> nil", false},
+		{"half a transaction", "ZADD z 5 0; ZADD z 6 1 -> (unknown)\nZRANGE z -> [0 5]", false},
+		{"a revived key", "ZADD z 5 0 -> 1\nPEXPIRE z 150 -> 1\nZSCORE z 0 -> nil\nZSCORE z 0 -> 5", false},
+		{"a lease that ends", add + brief + held + ended + again + "DQ.ACK q 0 a -> -STALE", true},
+		{"a revived lease", add + brief + ended + held, false},
+		{"a job taken under a lease", add + long + again, false},
+		{"two owners", add + brief + again + "DQ.ACK q 0 a -> 1", false},
+		{"a token issued twice", add + long + "DQ.RELEASE q 0 a -> 1\n" + long, false},
+	} {
+		key := &simKey{name: c.name, queue: strings.HasPrefix(c.history, "DQ")}
+		h := simHistory{keys: []*simKey{key}}
+		for line := range strings.Lines(c.history) {
+			op, reply, _ := strings.Cut(strings.TrimSpace(line), " -> ")
+			h.record(simRecord{key: key, op: simOpOf("%s", op), reply: reply, call: h.clock.Add(1)})
+		}
+		if illegal := h.check(t); (illegal == "") != c.legal {
+			t.Errorf("%s: want legal to be %v, got %q", c.name, c.legal, illegal)
+		}
+	}
 }

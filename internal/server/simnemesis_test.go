@@ -36,13 +36,15 @@ func (s *simulation) torment(rng *rand.Rand) {
 		{"change the members", s.regroup},
 		{"change the members", s.regroup},
 	}
-	for range 6 {
+	haste := randomOf(rng, 1, 1, 5)
+	for range 4 * haste {
 		faults = append(faults, randomOf(rng, faults...))
 	}
 	rng.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	for _, fault := range faults {
 		rng := forkRand(rng)
-		lasts, mended, rest := randomSpan(rng, 0, 2500*time.Millisecond), rng.IntN(3) > 0, randomSpan(rng, 0, 2*time.Second)
+		longest := 2500 * time.Millisecond / time.Duration(haste)
+		lasts, mended, rest := randomSpan(rng, 0, longest), rng.IntN(3) > 0, randomSpan(rng, 0, longest)
 		s.trace.printf("FAULT: %s", fault.name)
 		fault.inflict(rng)
 		time.Sleep(lasts)
@@ -159,7 +161,7 @@ func (s *simulation) leaveBehind(rng *rand.Rand) {
 	s.separate(laggard)
 	time.Sleep(2500 * time.Millisecond)
 	s.save(rng)
-	time.Sleep(100 * time.Millisecond)
+	time.Sleep(time.Second)
 	for _, n := range s.allNodes() {
 		if n != laggard {
 			s.start(rng, n.id, n.bury(), 0)
@@ -201,7 +203,8 @@ func (s *simulation) regroup(rng *rand.Rand) {
 func (s *simulation) order(n *simNode, command ...string) {
 	s.tasks.Go(func() {
 		reply, err := n.ask(command)
-		if s.trace.printf("node %d answers %v with %q, %v", n.id, command, reply, err); reply == "OK" && slices.Contains(command, "HANDOVER") {
+		s.trace.printf("node %d answers %v with %q, %v", n.id, command, reply, err)
+		if reply == "OK" && slices.Contains(command, "HANDOVER") {
 			s.tally.add(simHandedOver, 1)
 		}
 	})

@@ -128,8 +128,8 @@ func (p *simPort) Start(h peer.Handler) {
 	p.handler, p.net.ports[p.addr] = h, p
 }
 
-// Send is also where Raft's goroutine is stalled, as by a slow fsync. The disk itself cannot be slow: it is called
-// under mutexes, and virtual time stands still while a goroutine waits for one.
+// Send is also where Raft's goroutine is stalled, as by a slow fsync. The log's fsync cannot itself be slow: it
+// holds a mutex, and virtual time stands still while a goroutine waits for one.
 func (p *simPort) Send(addr string, frame []byte) {
 	time.Sleep(time.Duration(p.stall.Swap(0)))
 	if p.dead.Load() {

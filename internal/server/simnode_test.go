@@ -50,7 +50,8 @@ type simNode struct {
 	id   int
 	srv  *Server
 	port *simPort
-	disk *crashfs.FS
+	// sloth is how long a load takes, and the fsync of a snapshot.
+	sloth time.Duration
 
 	dead    atomic.Bool
 	fuse    atomic.Int64 // if positive, it crashes at that disk operation from now
@@ -62,7 +63,7 @@ type simNode struct {
 
 // start runs a process on the given disk, with a fuse that may be 0.
 func (s *simulation) start(rng *rand.Rand, id int, disk *crashfs.FS, fuse int) {
-	n := &simNode{sim: s, id: id, disk: disk}
+	n := &simNode{sim: s, id: id, sloth: randomOf(rng, 0, randomSpan(rng, 0, 600*time.Millisecond))}
 	n.port = &simPort{net: s.net, addr: simPeerAddr(id), dead: &n.dead}
 	luck := forkRand(rng)
 	n.crash = sync.OnceFunc(func() {
@@ -76,7 +77,10 @@ func (s *simulation) start(rng *rand.Rand, id int, disk *crashfs.FS, fuse int) {
 		}
 	})
 	n.fuse.Store(int64(fuse))
-	disk.SetHook(func(crashfs.Op, string) error {
+	disk.SetHook(func(op crashfs.Op, name string) error {
+		if op == crashfs.OpSync && (strings.Contains(name, "snapshot-") || strings.Contains(name, "received-")) && strings.HasSuffix(name, ".tmp") {
+			time.Sleep(n.sloth)
+		}
 		if n.fuse.Add(-1) == 0 && !n.dead.Load() {
 			s.tally.add(simCutMidWrite, 1)
 			n.crash()
@@ -108,16 +112,21 @@ func (s *simulation) settings(rng *rand.Rand, id int) config.Config {
 			peers = append(peers, fmt.Sprint(other, "=", simPeerAddr(other)))
 		}
 	}
-	cfg := config.Default()
-	for _, setting := range [][2]string{
+	settings := [][2]string{
 		{"io-driver", "net"},
 		{"dir", "/data"},
+		{"appendonly", "yes"},
 		{"raft-id", fmt.Sprint(id)},
 		{"raft-peers", strings.Join(peers, ",")},
 		{"raft-announce", simClientAddr(id)},
 		// Raft counts ticks, so to it this is a clock that runs fast or slow.
 		{"raft-election-timeout", fmt.Sprint(500 + rng.IntN(400))},
-	} {
+	}
+	if len(s.members) == 0 { // a single node
+		settings = settings[:3]
+	}
+	cfg := config.Default()
+	for _, setting := range settings {
 		if err := cfg.Apply(setting[0], setting[1]); err != nil {
 			s.t.Fatal(err)
 		}
@@ -128,7 +137,9 @@ func (s *simulation) settings(rng *rand.Rand, id int) config.Config {
 // bury crashes the process if it still runs, ends its goroutines, and returns what is left of its disk.
 func (n *simNode) bury() *crashfs.FS {
 	n.crash()
-	machine{n.srv.disk.group}.Fail(errSimCrash)
+	if g := n.srv.disk.group; g != nil {
+		machine{g}.Fail(errSimCrash) // or it would try to hand over
+	}
 	if err := n.srv.Close(); err != nil && !errors.Is(err, errSimCrash) {
 		n.sim.t.Errorf("node %d stopped by itself: %v", n.id, err)
 	}
@@ -160,12 +171,35 @@ func (s *simulation) leader() (leader *simNode) {
 	return leader
 }
 
+// found starts the group, from blank disks or from the data of a single node.
 func (s *simulation) found(rng *rand.Rand) {
+	first, inherits := crashfs.New(), rng.IntN(4) == 0
+	if inherits {
+		s.runSingleNode(rng, first)
+	}
 	for id := 1; id <= s.size; id++ {
 		s.members = append(s.members, id)
 	}
-	for _, id := range s.members {
+	s.start(rng, 1, first, 0)
+	for _, id := range s.members[1:] {
 		s.start(rng, id, crashfs.New(), 0)
+	}
+	if inherits {
+		s.recuperate(rng) // blank nodes that never hear the first would found a group of their own
+	}
+}
+
+func (s *simulation) runSingleNode(rng *rand.Rand, disk *crashfs.FS) {
+	s.start(rng, 1, disk, 0)
+	n := s.node(1)
+	c := &simClient{sim: s, rng: rng, patience: time.Second, node: n}
+	var err error
+	for i := 0; i < 50 && err == nil; i++ {
+		err = c.perform(s.history.invent(rng, false))
+	}
+	c.hangUp()
+	if err := errors.Join(err, n.srv.Close()); err != nil {
+		s.t.Fatal(err)
 	}
 }
 
