@@ -26,6 +26,7 @@ func (e *Engine) execute(c *Client, known *command.Spec, args [][]byte) (consume
 		e.DropHTTP(c)
 	case err != nil:
 		e.refuse(c, spec, err)
+		e.sendAway(c)
 	case c.tx.open && spec.Flags&command.Immediate == 0:
 		e.enqueue(c, spec, args)
 	case e.mustWait(c, spec):

@@ -37,10 +37,11 @@ const (
 )
 
 const (
-	errFollower command.Error = "READONLY You can't write against a read only replica."
-	errStale    command.Error = "READONLY This node is a follower. Read at the leader, or send READONLY to allow stale reads."
-	errNoLeader command.Error = "CLUSTERDOWN This node knows of no leader: a majority of the group is down or out of reach."
-	errTooLarge command.Error = "ERR a write or a transaction in a replicated group may carry at most 64 MB"
+	errFollower   command.Error = "READONLY You can't write against a read only replica."
+	errStale      command.Error = "READONLY This node is a follower. Read at the leader, or send READONLY to allow stale reads."
+	errNoLeader   command.Error = "CLUSTERDOWN This node knows of no leader: a majority of the group is down or out of reach."
+	errCatchingUp command.Error = "ERR this node is catching up with its leader"
+	errTooLarge   command.Error = "ERR a write or a transaction in a replicated group may carry at most 64 MB"
 )
 
 const (
@@ -74,16 +75,21 @@ func (e *Engine) SetRole(role Role) {
 	}
 	e.role = role
 	e.checkDisk()
-	if role == Following {
-		// Some libraries look for the leader again only when their connection closes, as it does under Sentinel.
-		for _, c := range e.clients {
-			if c.usedLeader && !c.readsStale && c.subscriptions == 0 {
-				e.dismiss(c, Closing)
-				c.link.Wake()
-			}
+	for _, c := range e.clients {
+		if !c.heldBack && c.state != Held { // the others first hear what became of their command
+			e.sendAway(c)
 		}
 	}
 	e.ResumeWriters()
+}
+
+// sendAway closes a client that takes this follower for the leader. Some libraries look for the leader again only
+// when their connection closes, as it does under Sentinel.
+func (e *Engine) sendAway(c *Client) {
+	if e.role == Following && c.usedLeader && !c.readsStale && c.subscriptions == 0 {
+		e.dismiss(c, Closing)
+		c.link.Wake()
+	}
 }
 
 // Depose drops the clients that were shown, or may yet be shown, what only a leader can vouch for. It reports whether
@@ -103,25 +109,32 @@ func (e *Engine) Depose() (dirty bool) {
 // CanFollow reports whether the keyspace may be changed from outside just now.
 func (e *Engine) CanFollow() bool { return !e.busy && e.keys.SnapshotBacklog() < maxSnapshotBacklog }
 
-// Follow applies a committed record, as one unit.
-func (e *Engine) Follow(effects []byte) error {
+// Follow applies a committed record, as one unit. Its messages are published only if it is news.
+func (e *Engine) Follow(effects []byte, news bool) error {
 	e.current = nil
 	err := e.keys.Follow(effects, func(shard bool, channel, message []byte) {
 		kind := channelTopic
 		if shard {
 			kind = shardTopic
 		}
-		e.publish(kind, channel, message)
+		if news {
+			e.publish(kind, channel, message)
+		}
 	})
 	e.endUnit()
 	return err
 }
 
-// relay has the followers publish a message too.
-func (e *Engine) relay(kind topicKind, channel, message []byte) {
-	if e.group != nil {
-		e.journal.Op(effect.Publish).Flag(kind == shardTopic).Bytes(channel).Bytes(message)
+// relay has the followers publish a client's message too.
+func (e *Engine) relay(kind topicKind, channel, message []byte) error {
+	if e.group == nil {
+		return nil
 	}
+	if string(channel) == switchChannel {
+		return errForgedSwitch
+	}
+	e.journal.Op(effect.Publish).Flag(kind == shardTopic).Bytes(channel).Bytes(message)
+	return nil
 }
 
 func (e *Engine) leads() bool { return e.role == Leading || e.role == Pausing }
@@ -155,8 +168,8 @@ func (e *Engine) mayRun(c *Client, flags command.Flags) bool {
 
 // admitToGroup lets a unit through if it may run, or if it can wait to.
 func (e *Engine) admitToGroup(c *Client, spec *command.Spec, args [][]byte) error {
-	flags := e.unitFlags(c, spec)
-	switch {
+	c.heldBack = false
+	switch flags := e.unitFlags(c, spec); {
 	case flags&changesData != 0 && c.tx.bytes+footprint(args) > maxGroupWrite:
 		return errTooLarge
 	case e.mayRun(c, flags):
@@ -183,11 +196,14 @@ func (e *Engine) mustWaitForGroup(c *Client, flags command.Flags) bool {
 
 // unreadyInGroup counts a follower as ready, so that a rolling restart can wait for it.
 func (e *Engine) unreadyInGroup() error {
-	switch standing := e.group.View().Standing; {
-	case e.leads(), e.role == Following && standing == roster.Follower:
-		return nil
-	case e.role == Following:
-		return command.Errorf("ERR this node has no vote in its group: its state is %s", standing)
+	switch v := e.group.View(); {
+	case e.leads():
+	case e.role != Following:
+		return errNoLeader
+	case v.Standing != roster.Follower:
+		return command.Errorf("ERR this node has no vote in its group: its state is %s", v.Standing)
+	case e.group.Applied() < v.Goal:
+		return errCatchingUp
 	}
-	return errNoLeader
+	return nil
 }

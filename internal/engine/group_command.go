@@ -83,7 +83,7 @@ func (e *Engine) governing(request func(call *command.Call, done func(error)) er
 		if err := request(call, func(err error) { resume(asReply(err)) }); err != nil {
 			return asReply(err)
 		}
-		e.current.usedLeader = false // or a handover would close it before its reply
+		e.current.usedLeader = false // it needs no telling that the leader has changed
 		resume = e.hold(func(c *Client) { c.reply.Simple("OK") })
 		return nil
 	}
@@ -228,7 +228,7 @@ func (e *Engine) describeRole(call *command.Call) error {
 	}
 	link := "connect"
 	if e.role == Following && v.Standing != roster.Removed {
-		if link = "connected"; e.loading || v.Standing != roster.Follower {
+		if link = "connected"; e.loading || e.unreadyInGroup() != nil {
 			link = "sync"
 		}
 	}

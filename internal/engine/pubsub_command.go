@@ -132,7 +132,9 @@ func (e *Engine) confirm(call *command.Call, kind topicKind, writeName func(*res
 
 func (e *Engine) send(kind topicKind) command.Handler {
 	return func(call *command.Call) error {
-		e.relay(kind, call.Args[1], call.Args[2])
+		if err := e.relay(kind, call.Args[1], call.Args[2]); err != nil {
+			return err
+		}
 		return call.Int(e.publish(kind, call.Args[1], call.Args[2]))
 	}
 }

@@ -115,6 +115,12 @@ func (e *Engine) sync(*command.Call) error {
 	if !c.rdbOnly {
 		return command.Error("ERR zdelay does not feed Redis replicas: SYNC needs REPLCONF rdb-only 1, as redis-cli --rdb sends")
 	}
+	if e.group != nil {
+		if err := e.unreadyInGroup(); err != nil {
+			return err // a backup of too little could replace a good one
+		}
+		e.expose(c)
+	}
 	e.stopListening(c)
 	e.storage.Export(c, e.hold(func(c *Client) { e.dismiss(c, Closing) }))
 	return nil

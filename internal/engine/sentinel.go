@@ -10,7 +10,12 @@ import (
 )
 
 // Every node of a group is also a sentinel that watches it, so that clients find the leader as they do with Redis.
-const masterName = "zdelay"
+const (
+	masterName    = "zdelay"
+	switchChannel = "+switch-master"
+
+	errForgedSwitch command.Error = "ERR only the group may publish to +switch-master, since clients go wherever it says"
+)
 
 func (e *Engine) sentinelCommand() command.Spec {
 	const tells = command.NoScript | command.Loading | command.Stale | command.AllowBusy
@@ -147,6 +152,6 @@ func (e *Engine) NoteLeader(leader roster.Seen) {
 	}
 	oldHost, oldPort := splitAddr(before.Client)
 	host, port := splitAddr(leader.Client)
-	e.publish(channelTopic, []byte("+switch-master"), fmt.Appendf(nil, "%s %s %d %s %d", masterName, oldHost, oldPort, host, port))
+	e.publish(channelTopic, []byte(switchChannel), fmt.Appendf(nil, "%s %s %d %s %d", masterName, oldHost, oldPort, host, port))
 	e.endUnit()
 }

@@ -70,14 +70,23 @@ func (a *applier) reach(at wal.Position) wal.Position {
 	return a.at
 }
 
-func (a *applier) apply(effects []byte, at wal.Position) {
+func (a *applier) apply(effects []byte, at wal.Position, news bool) {
 	a.backlog.Add(int64(len(effects)))
 	a.push(func() error {
 		a.backlog.Add(-int64(len(effects)))
 		if at.Index <= a.position().Index {
 			return nil
 		}
-		return a.machine.Apply(effects, a.reach(at))
+		defer a.reach(at)
+		return a.machine.Apply(effects, at, news)
+	})
+}
+
+// notify signals ch once all that is queued has been done.
+func (a *applier) notify(ch chan<- struct{}) {
+	a.push(func() error {
+		signal(ch)
+		return nil
 	})
 }
 

@@ -14,7 +14,7 @@
 //   - A ticket is released only after its effects, and all before them, are committed, and after a majority has
 //     confirmed the leader at some time since the ticket was issued.
 //   - No response leaves before the entries, the term, the vote and the roster that it stands on are on disk.
-//   - Only the life of a member that the roster names is sent entries, and only its answers count.
+//   - Only the life of a member that the roster names is sent entries, counts in a majority, or calls an election.
 package replica
 
 import (
@@ -28,8 +28,8 @@ type Machine interface {
 	// Rebuild replaces the state by what source gives, starting over while that returns store.ErrChanged.
 	// It returns the position that source reached.
 	Rebuild(source Source) (wal.Position, error)
-	// Apply makes a committed change, which another reign proposed.
-	Apply(effects []byte, at wal.Position) error
+	// Apply makes a committed change, which another reign proposed. Only if it is news may its messages be published.
+	Apply(effects []byte, at wal.Position, news bool) error
 	// Lead lets the machine change by itself, provided that it proposes the effects.
 	Lead(*Reign) error
 	// Release says that all up to the ticket may be shown, and how far the log is committed.

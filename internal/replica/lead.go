@@ -29,8 +29,12 @@ func (n *Node) govern() {
 	}
 	n.pursueHandover(status)
 	n.pursueRoster(leads, settled)
-	if r := n.state.roster; settled && n.reign == nil && r.Origin != 0 && !r.Forming &&
-		n.committed.Index == n.entries.last() && status.LeadTransferee == raft.None && !n.raft.HasReady() {
+	switch r := n.state.roster; {
+	case !settled || n.reign != nil || r.Origin == 0 || r.Forming:
+	case n.committed.Index < n.entries.last() || status.LeadTransferee != raft.None || n.raft.HasReady():
+	case n.machineLags():
+		n.applier.notify(n.wake)
+	default:
 		n.beginReign(status.GetTerm())
 	}
 	if n.watched.Load() {
@@ -38,7 +42,10 @@ func (n *Node) govern() {
 	}
 }
 
+func (n *Node) machineLags() bool { return n.applier.position().Index < n.committed.Index }
+
 func (n *Node) beginReign(term uint64) {
+	n.oriented = true
 	n.reign = &Reign{wake: n.wake, term: term, last: n.committed.Index}
 	n.applier.lead(n.reign)
 	n.announce()

@@ -66,7 +66,7 @@ func later(a, b wal.Position) wal.Position {
 }
 
 func (n *Node) startRaft(entries *memoryLog, applied wal.Position) (err error) {
-	n.entries, n.committed = entries, applied
+	n.entries, n.committed, n.history = entries, applied, max(n.history, entries.last())
 	if s := &n.state; s.inherited == wholeLog {
 		s.term, s.committed, s.inherited, s.roster.Index = max(applied.Term, 1), applied.Index, applied.Index, applied.Index
 		if err := n.saveState(); err != nil {
@@ -92,7 +92,7 @@ func (n *Node) startRaft(entries *memoryLog, applied wal.Position) (err error) {
 		StepDownOnRemoval:         true,
 		Logger:                    &raft.DefaultLogger{Logger: log.New(debugWriter{n}, "", 0)},
 	})
-	if voters, _ := n.state.roster.IDs(); err == nil && len(voters) == 1 && voters[0] == n.id {
+	if voters, _ := n.raftRoster().IDs(); err == nil && len(voters) == 1 && voters[0] == n.id {
 		return n.raft.Campaign()
 	}
 	return err

@@ -79,6 +79,18 @@ func (l *memoryLog) trim(through uint64, limit int) {
 	}
 }
 
+// provenCommitted returns the index of the last roster but one, or 0. No roster is proposed until the one before it is
+// committed, and Raft is safe only if a node that holds the later knows that of the earlier.
+func (l *memoryLog) provenCommitted() uint64 {
+	var previous, last uint64
+	for _, e := range l.entries {
+		if e.GetType() != pb.EntryNormal {
+			previous, last = last, e.GetIndex()
+		}
+	}
+	return previous
+}
+
 // storage is the node as a raft.Storage.
 type storage struct {
 	*memoryLog
@@ -87,7 +99,8 @@ type storage struct {
 
 func (s storage) InitialState() (*pb.HardState, *pb.ConfState, error) {
 	n := s.node
-	return &pb.HardState{Term: new(n.state.term), Vote: new(n.state.vote), Commit: new(n.committed.Index)}, confStateOf(n.state.roster), nil
+	commit := max(n.committed.Index, s.provenCommitted())
+	return &pb.HardState{Term: new(n.state.term), Vote: new(n.state.vote), Commit: &commit}, confStateOf(n.raftRoster()), nil
 }
 
 func (s storage) Snapshot() (*pb.Snapshot, error) { return s.node.snapshotToSend() }

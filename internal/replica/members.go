@@ -169,24 +169,37 @@ func (n *Node) adopt(next roster.Roster) error {
 	apply := func(kind pb.ConfChangeType, id uint64) {
 		n.raft.ApplyConfChange(&pb.ConfChange{Type: kind.Enum(), NodeId: &id})
 	}
-	before := n.state.roster
+	before := n.raftRoster()
 	n.state.roster = next
-	voters, learners := next.IDs()
+	after := n.raftRoster()
+	voters, learners := after.IDs()
 	for _, id := range voters {
 		apply(pb.ConfChangeAddNode, id)
 	}
 	for _, old := range before.Members {
 		// What was known of a member's log is void once it has a new folder.
-		if m, stays := next.Find(old.ID); !stays || !m.Voter && m.Life != old.Life {
+		if m, stays := after.Find(old.ID); !stays || !m.Voter && m.Life != old.Life {
 			apply(pb.ConfChangeRemoveNode, old.ID)
 		}
 	}
 	for _, id := range learners {
 		apply(pb.ConfChangeAddLearnerNode, id)
 	}
+	voters, learners = next.IDs()
 	n.log(slog.LevelInfo, "the group's members are", "voters", voters, "learners", learners, "index", next.Index)
 	n.publish()
 	return n.saveState()
+}
+
+// raftRoster gives another ID to a former life of this node, which it meets in the log as it catches up. Raft would
+// otherwise take that one's vote for its own, and might elect itself under a roster that is long gone.
+func (n *Node) raftRoster() roster.Roster {
+	r := n.state.roster
+	if m, ok := r.Find(n.id); ok && r.Origin != 0 && m.Life != n.state.life {
+		m.ID = roster.MaxID + 1
+		return r.Without(n.id).With(m)
+	}
+	return r
 }
 
 func confStateOf(r roster.Roster) *pb.ConfState {

@@ -63,6 +63,8 @@ type Node struct {
 	entries   *memoryLog
 	committed wal.Position // and handed to the applier
 	unsaved   int          // bytes committed since the state was saved
+	history   uint64       // the entries up to this one are from before the node started
+	oriented  bool         // history takes in what the first leader that was heard had applied
 	ticks     int
 	started   time.Time
 	neighbors map[uint64]*neighbor
@@ -71,6 +73,7 @@ type Node struct {
 
 	// Of a leader:
 	reign      *Reign
+	progress   progress
 	reads      uint64 // numbers the calls of ReadIndex
 	regrouping bool   // a roster is proposed and not yet committed
 	reviewed   int    // the tick at which the members were last reviewed
@@ -139,6 +142,8 @@ func (n *Node) run() {
 	n.endReign()
 	if err := context.Cause(n.life); !errors.Is(err, errStopped) {
 		n.applier.machine.Fail(err)
+	} else if n.unsaved > 0 {
+		_ = n.saveState() // it only spares the next start from waiting for a leader
 	}
 }
 
@@ -158,6 +163,7 @@ func (n *Node) tick() {
 	if n.raft != nil {
 		n.raft.Tick()
 		n.foundIfDue()
+		n.checkProgress()
 		n.trimLog()
 	}
 	if n.ticks++; n.ticks%heartbeatTicks == 0 {

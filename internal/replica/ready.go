@@ -94,6 +94,7 @@ func (n *Node) write(entries []*pb.Entry) error {
 // commit passes on entries that are committed and on this node's disk, and the reads that a majority has confirmed.
 func (n *Node) commit(entries []*pb.Entry, reads []raft.ReadState) error {
 	for _, e := range entries {
+		n.committed, n.unsaved = positionOf(e), n.unsaved+footprint(e)
 		effects := e.GetData()
 		if e.GetType() != pb.EntryNormal {
 			if err := n.regroup(e); err != nil {
@@ -101,9 +102,8 @@ func (n *Node) commit(entries []*pb.Entry, reads []raft.ReadState) error {
 			}
 			effects = nil
 		}
-		n.committed, n.unsaved = positionOf(e), n.unsaved+footprint(e)
 		if n.reign == nil {
-			n.applier.apply(effects, n.committed)
+			n.applier.apply(effects, n.committed, n.committed.Index > n.history)
 		}
 	}
 	if n.reign != nil && len(entries)+len(reads) > 0 {

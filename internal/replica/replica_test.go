@@ -10,7 +10,9 @@ import (
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
 
+	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/roster"
+	"github.com/zdelay/zdelay/internal/wal"
 )
 
 func someRoster() roster.Roster {
@@ -115,5 +117,19 @@ func TestCutIsClosedWhenTheReignEnds(t *testing.T) {
 	_, second := <-queued
 	if _, third := <-r.Cut(); first || second || third {
 		t.Errorf("positions given: %v, %v, %v", first, second, third)
+	}
+}
+
+func TestLaterRosterProvesTheEarlierCommitted(t *testing.T) {
+	var log memoryLog
+	regroup := []byte{byte(effect.Regroup)}
+	for i, step := range []struct {
+		record []byte
+		proven uint64
+	}{{nil, 0}, {regroup, 0}, {nil, 0}, {regroup, 2}, {regroup, 4}, {nil, 4}} {
+		log.append(entryOf(wal.Position{Index: uint64(i + 1), Term: 1}, step.record))
+		if hard, _, _ := (storage{&log, new(Node)}).InitialState(); hard.GetCommit() != step.proven {
+			t.Errorf("with %d entries Raft is told that %d are committed, want %d", i+1, hard.GetCommit(), step.proven)
+		}
 	}
 }

@@ -26,8 +26,10 @@ type arrival struct {
 func (n *Node) snapshotToSend() (*pb.Snapshot, error) {
 	r := n.state.roster
 	at, err := n.store.NewestSnapshot()
-	if err != nil || at.Index < max(n.entries.base.Index, r.Index, 1) {
-		n.applier.snapshot()
+	if needed := max(n.entries.base.Index, r.Index, 1); err != nil || at.Index < needed {
+		if n.applier.position().Index >= needed {
+			n.applier.snapshot()
+		}
 		return nil, raft.ErrSnapshotTemporarilyUnavailable
 	}
 	return &pb.Snapshot{

@@ -44,7 +44,12 @@ func (n *Node) publish() {
 			v.Leader = seen
 		}
 	}
-	if old := n.view.Swap(v); old == nil || old.Leader.ID != v.Leader.ID || n.watched.Load() {
+	old := n.view.Load()
+	same := old != nil && old.Leader.ID == v.Leader.ID
+	if v.Goal = v.Leader.Index; same {
+		v.Goal = old.Goal
+	}
+	if n.view.Store(v); !same || n.watched.Load() {
 		signal(n.changed)
 	}
 }

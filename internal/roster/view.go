@@ -20,7 +20,9 @@ type View struct {
 	Term     uint64
 	Commit   uint64
 	Leader   Seen // zero if no node is known to be serving
-	Members  []Seen
+	// Goal is how far the leader had come when it was first heard. A follower that is not there yet is catching up.
+	Goal    uint64
+	Members []Seen
 }
 
 // Seen is what a node knows of a member.

@@ -118,6 +118,43 @@ func TestMessagesReachEveryNode(t *testing.T) {
 		c.dial(leader).expect("EVAL return~redis.call('publish','news','x') 0", "1")
 		near.await("message news x")
 		far.await("message news x")
+		c.dial(leader).expect("PUBLISH +switch-master forged", "ERR only the group may publish to +switch-master...")
+	})
+}
+
+func TestOldMessagesAreNotPublishedAgain(t *testing.T) {
+	inGroup(t, func(c *cluster, leader, restarted, wiped int) {
+		c.dial(leader).expect("PUBLISH news old", "0")
+		c.settle()
+		for _, id := range []int{restarted, wiped} {
+			if c.crash(id); id == wiped {
+				delete(c.disks, id)
+			}
+			c.isolate(id, true)
+			c.start(id, threePeers)
+			listener := c.dial(id)
+			listener.expect("SUBSCRIBE news", "subscribe news 1")
+			c.isolate(id, false)
+			c.settle()
+			c.dial(leader).expect("PUBLISH news new", "0")
+			listener.await("message news new")
+		}
+	})
+}
+
+func TestCommandThatWaitedInVainIsRefusedBeforeTheClose(t *testing.T) {
+	inGroup(t, func(c *cluster, leader, _, _ int) {
+		k := c.dial(leader)
+		k.expect("INCR n", "1")
+		c.isolate(leader, true)
+		for c.info(leader, "raft_state") == "leader" {
+			time.Sleep(10 * time.Millisecond)
+		}
+		k.send("INCR n")
+		k.await(silent)
+		c.isolate(leader, false)
+		k.check("the write", k.readWithin(5*time.Second), "READONLY ...")
+		k.await(hungUp)
 	})
 }
 

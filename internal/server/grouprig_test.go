@@ -20,12 +20,13 @@ import (
 	"github.com/zdelay/zdelay/internal/config"
 	"github.com/zdelay/zdelay/internal/peer"
 	"github.com/zdelay/zdelay/internal/server"
+	"github.com/zdelay/zdelay/internal/vfs"
 	"github.com/zdelay/zdelay/internal/vfs/crashfs"
 )
 
 const threePeers = "1=127.0.0.1:9001,2=127.0.0.1:9002,3=127.0.0.1:9003"
 
-// A cluster is nodes in virtual time, on a network that loses frames only where it is cut.
+// A cluster is nodes in virtual time, on a network that loses frames only where it is told to.
 type cluster struct {
 	*testing.T
 	nodes map[int]*server.Server
@@ -35,7 +36,9 @@ type cluster struct {
 	mu       sync.Mutex
 	wires    map[string]*wire
 	isolated map[string]bool
+	maxFrame int // larger ones are lost, unless it is 0
 	streams  int
+	stall    chan struct{} // reads of any disk wait for it, unless it is nil
 }
 
 func inCluster(t *testing.T, test func(*cluster)) {
@@ -72,7 +75,7 @@ func (c *cluster) tryStart(id int, peers string, settings ...string) (*server.Se
 	if c.disks[id] == nil {
 		c.disks[id] = crashfs.New()
 	}
-	cfg, opts := config.Default(), server.Options{NoListener: true, FS: c.disks[id], Clock: c.clock}
+	cfg, opts := config.Default(), server.Options{NoListener: true, FS: stallingFS{c.disks[id], c}, Clock: c.clock}
 	settings = append([]string{"io-driver", "net", "dir", "/data"}, settings...)
 	if peers != "" {
 		settings = append(settings, "raft-id", fmt.Sprint(id), "raft-peers", peers, "raft-announce", fmt.Sprint("127.0.0.1:", 7000+id))
@@ -110,6 +113,12 @@ func (c *cluster) isolate(id int, cut bool) {
 	c.isolated[peerAddr(id)] = cut
 }
 
+func (c *cluster) limitFrames(size int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.maxFrame = size
+}
+
 // settle passes enough time for any election and any catching up.
 func (c *cluster) settle() { time.Sleep(10 * time.Second) }
 
@@ -143,6 +152,39 @@ func (c *cluster) expectInfo(id int, field, want string) {
 	}
 }
 
+// stallReads holds up every load, until the function that it returns is called.
+func (c *cluster) stallReads() (resume func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stall = make(chan struct{})
+	return func() { close(c.stall) }
+}
+
+type stallingFS struct {
+	vfs.FS
+	cluster *cluster
+}
+
+type stallingFile struct {
+	vfs.File
+	stall chan struct{}
+}
+
+func (s stallingFS) Open(name string) (vfs.File, error) {
+	file, err := s.FS.Open(name)
+	s.cluster.mu.Lock()
+	defer s.cluster.mu.Unlock()
+	if err == nil && s.cluster.stall != nil {
+		file = stallingFile{file, s.cluster.stall}
+	}
+	return file, err
+}
+
+func (f stallingFile) ReadAt(b []byte, offset int64) (int, error) {
+	<-f.stall
+	return f.File.ReadAt(b, offset)
+}
+
 // A wire is one node's end of the network.
 type wire struct {
 	cluster *cluster
@@ -169,11 +211,11 @@ func (w *wire) Start(h peer.Handler) {
 	})
 }
 
-func (w *wire) reach(addr string, streams int) *wire {
+func (w *wire) reach(addr string, size, streams int) *wire {
 	c := w.cluster
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.isolated[w.addr] || c.isolated[addr] {
+	if c.isolated[w.addr] || c.isolated[addr] || c.maxFrame > 0 && size > c.maxFrame {
 		return nil
 	}
 	c.streams += streams
@@ -181,7 +223,7 @@ func (w *wire) reach(addr string, streams int) *wire {
 }
 
 func (w *wire) Send(addr string, frame []byte) {
-	if to := w.reach(addr, 0); to != nil {
+	if to := w.reach(addr, len(frame), 0); to != nil {
 		select {
 		case to.frames <- frame:
 		default:
@@ -190,7 +232,7 @@ func (w *wire) Send(addr string, frame []byte) {
 }
 
 func (w *wire) Stream(_ context.Context, addr string, header []byte, body io.Reader) error {
-	if to := w.reach(addr, 1); to != nil {
+	if to := w.reach(addr, 0, 1); to != nil {
 		return to.handler.ReceiveStream(header, body)
 	}
 	return errors.New("unreachable")

@@ -52,10 +52,10 @@ func (m machine) change(do func(*engine.Engine) error) error {
 	return err
 }
 
-func (m machine) Apply(effects []byte, at wal.Position) error {
+func (m machine) Apply(effects []byte, at wal.Position, news bool) error {
 	return m.change(func(e *engine.Engine) error {
 		m.at = at
-		if err := e.Follow(effects); err != nil {
+		if err := e.Follow(effects, news); err != nil {
 			return fmt.Errorf("cannot apply record %d: %w", at.Index, err)
 		}
 		return nil

@@ -198,3 +198,35 @@ func TestDiskErrorStopsOnlyItsNode(t *testing.T) {
 		c.dial(c.leader()).expect("ZADD z 2 b", "1")
 	})
 }
+
+func TestReplacedNodeDoesNotInheritAnOldVote(t *testing.T) {
+	inCluster(t, func(c *cluster) {
+		c.start(1, "1="+peerAddr(1))
+		k := c.dial(c.leader())
+		k.expect("SET filler "+strings.Repeat("x", 1<<20), "OK")
+		for id := 2; id <= 3; id++ {
+			c.start(id, threePeers)
+			k.expect(fmt.Sprintf("RAFT ADD %d %s", id, peerAddr(id)), "OK")
+		}
+		c.settle()
+		c.crash(1)
+		delete(c.disks, 1)
+		leader := c.leader()
+
+		// It gets only as far as the roster in which node 1 was the whole group.
+		c.limitFrames(1 << 20)
+		c.start(1, threePeers)
+		c.settle()
+		c.isolate(1, true)
+		c.settle()
+		c.expectInfo(1, "raft_members", "1")
+		c.dial(1).expect("SET lost value", "CLUSTERDOWN ...")
+		c.crash(1)
+		c.limitFrames(0)
+		c.start(1, threePeers)
+		if now := c.leader(); now != leader {
+			t.Errorf("node %d leads in place of %d", now, leader)
+		}
+		c.expectInfo(1, "raft_state", "follower")
+	})
+}
