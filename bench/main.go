@@ -6,7 +6,7 @@
 // row in suites. Whatever goes wrong in a measurement ends the run with an
 // error: no figure comes from a failed run. No process outlives the run.
 //
-// The method is described in docs/performance.md.
+// The method is described in docs/benchmarks.md.
 package main
 
 import (
