@@ -45,7 +45,7 @@ func (n *Node) govern() {
 func (n *Node) machineLags() bool { return n.applier.position().Index < n.committed.Index }
 
 func (n *Node) beginReign(term uint64) {
-	n.oriented = true
+	n.history.orient(n.committed.Index)
 	n.reign = &Reign{wake: n.wake, term: term, last: n.committed.Index}
 	n.applier.lead(n.reign)
 	n.announce()

@@ -66,7 +66,7 @@ func later(a, b wal.Position) wal.Position {
 }
 
 func (n *Node) startRaft(entries *memoryLog, applied wal.Position) (err error) {
-	n.entries, n.committed, n.history = entries, applied, max(n.history, entries.last())
+	n.entries, n.committed, n.history.stored = entries, applied, entries.last()
 	if s := &n.state; s.inherited == wholeLog {
 		s.term, s.committed, s.inherited, s.roster.Index = max(applied.Term, 1), applied.Index, applied.Index, applied.Index
 		if err := n.saveState(); err != nil {

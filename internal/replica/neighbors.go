@@ -33,8 +33,8 @@ func (n *Node) hear(f frame) bool {
 		return false
 	case f.beacon != nil:
 		n.neighbors[f.id] = &neighbor{f.sender, *f.beacon, time.Now()}
-		if f.beacon.serving && !n.oriented {
-			n.history, n.oriented = max(n.history, f.beacon.applied), true
+		if f.beacon.serving {
+			n.history.orient(f.beacon.applied)
 		}
 	case known != nil && known.life == f.life:
 		known.heard = time.Now()

@@ -63,8 +63,7 @@ type Node struct {
 	entries   *memoryLog
 	committed wal.Position // and handed to the applier
 	unsaved   int          // bytes committed since the state was saved
-	history   uint64       // the entries up to this one are from before the node started
-	oriented  bool         // history takes in what the first leader that was heard had applied
+	history   history
 	ticks     int
 	started   time.Time
 	neighbors map[uint64]*neighbor

@@ -76,6 +76,7 @@ func (n *Node) write(entries []*pb.Entry) error {
 			return err
 		}
 		n.entries.truncateAfter(kept)
+		n.history.truncateAfter(kept)
 	}
 	for _, e := range entries {
 		record, err := recordOf(e)
@@ -103,7 +104,7 @@ func (n *Node) commit(entries []*pb.Entry, reads []raft.ReadState) error {
 			effects = nil
 		}
 		if n.reign == nil {
-			n.applier.apply(effects, n.committed, n.committed.Index > n.history)
+			n.applier.apply(effects, n.committed, !n.history.includes(n.committed.Index))
 		}
 	}
 	if n.reign != nil && len(entries)+len(reads) > 0 {

@@ -110,6 +110,7 @@ func (n *Node) install(s *pb.Snapshot) error {
 	}
 	n.log(slog.LevelInfo, "installed the leader's snapshot", "index", at.Index)
 	n.entries.reset(at)
+	n.history.truncateAfter(at.Index)
 	n.committed = at
 	n.applier.jump(at.Index)
 	return nil

@@ -142,6 +142,33 @@ func TestOldMessagesAreNotPublishedAgain(t *testing.T) {
 	})
 }
 
+func TestMessagesInPlaceOfADroppedTailArePublished(t *testing.T) {
+	// More than 16 MB is out of the leader's memory.
+	for name, megabytes := range map[string]int{"by the log": 0, "by a snapshot": 20} {
+		t.Run(name, func(t *testing.T) {
+			inGroup(t, func(c *cluster, deposed, _, _ int) {
+				c.isolate(deposed, true)
+				for range 50 {
+					c.dial(deposed).send("INCR uncommitted")
+					time.Sleep(time.Millisecond)
+				}
+				c.crash(deposed)
+				k := c.dial(c.leader())
+				for range megabytes {
+					k.expect("SET ballast "+strings.Repeat("x", 1<<20), "OK")
+				}
+				c.settle()
+				c.start(deposed, threePeers)
+				c.settle()
+				listener := c.dial(deposed)
+				listener.expect("SUBSCRIBE news", "subscribe news 1")
+				k.expect("PUBLISH news new", "0")
+				listener.await("message news new")
+			})
+		})
+	}
+}
+
 func TestCommandThatWaitedInVainIsRefusedBeforeTheClose(t *testing.T) {
 	inGroup(t, func(c *cluster, leader, _, _ int) {
 		k := c.dial(leader)
