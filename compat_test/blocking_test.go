@@ -86,6 +86,17 @@ func TestTimeoutsAreExactToTheMillisecond(t *testing.T) {
 	})
 }
 
+func TestWaitOnASingleNodeRunsOutItsTimeout(t *testing.T) {
+	eachDriver(t, func(t *testing.T, su setup) {
+		s := su.stage(t)
+		w := s.block("WAIT 1 250")
+		s.clock.Advance(250*time.Millisecond - time.Microsecond)
+		s.expectBlocked(1)
+		s.clock.Advance(time.Microsecond)
+		w.expectNext(":0")
+	})
+}
+
 func TestTimeoutsIgnoreStepsOfTheWallClock(t *testing.T) {
 	eachDriver(t, func(t *testing.T, su setup) {
 		s := su.stage(t)
