@@ -67,8 +67,8 @@ type Client struct {
 	tracker       *tracker // nil unless it tracks
 	rdbOnly       bool     // it wants a backup from SYNC, not to be a replica
 	readsStale    bool     // it has sent READONLY
-	usedLeader    bool     // it has used the data while this node led
-	heldBack      bool     // in a group, its next command has come and is yet to be tried again
+	sawLeader     bool     // it has sent a command while this node led
+	usedLeader    bool     // and one of them used the data
 	exposed       bool     // its replies so far may show what a majority has yet to confirm
 	// These hold of every client, since none is evicted and no key has an access time.
 	noEvict, noTouch bool

@@ -24,9 +24,10 @@ func (e *Engine) execute(c *Client, known *command.Spec, args [][]byte) (consume
 	switch spec, err := e.admit(c, known, args); {
 	case spec == nil && isHTTP(args[0]):
 		e.DropHTTP(c)
+	case err != nil && e.isMisled(c) && needsLeader(err):
+		e.dismiss(c, Closing)
 	case err != nil:
 		e.refuse(c, spec, err)
-		e.sendAway(c)
 	case c.tx.open && spec.Flags&command.Immediate == 0:
 		e.enqueue(c, spec, args)
 	case e.mustWait(c, spec):

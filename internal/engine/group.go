@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"github.com/zdelay/zdelay/internal/command"
 	"github.com/zdelay/zdelay/internal/effect"
 	"github.com/zdelay/zdelay/internal/roster"
@@ -76,21 +78,21 @@ func (e *Engine) SetRole(role Role) {
 	e.role = role
 	e.checkDisk()
 	for _, c := range e.clients {
-		if !c.heldBack && c.state != Held { // the others first hear what became of their command
-			e.sendAway(c)
+		if c.usedLeader && c.state != Held && e.isMisled(c) {
+			e.dismiss(c, Closing)
+			c.link.Wake()
 		}
 	}
 	e.ResumeWriters()
 }
 
-// sendAway closes a client that takes this follower for the leader. Some libraries look for the leader again only
-// when their connection closes, as it does under Sentinel.
-func (e *Engine) sendAway(c *Client) {
-	if e.role == Following && c.usedLeader && !c.readsStale && c.subscriptions == 0 {
-		e.dismiss(c, Closing)
-		c.link.Wake()
-	}
+// isMisled reports whether a client takes this follower for the leader. It is closed, as under Sentinel, rather than
+// refused: ioredis then finds the leader and resends, but it passes READONLY to its caller and stays where it is.
+func (e *Engine) isMisled(c *Client) bool {
+	return e.role == Following && c.sawLeader && !c.readsStale && c.subscriptions == 0
 }
+
+func needsLeader(err error) bool { return errors.Is(err, errFollower) || errors.Is(err, errStale) }
 
 // Depose drops the clients that were shown, or may yet be shown, what only a leader can vouch for. It reports whether
 // the keyspace has changes that TakeEffects has not handed over.
@@ -168,7 +170,7 @@ func (e *Engine) mayRun(c *Client, flags command.Flags) bool {
 
 // admitToGroup lets a unit through if it may run, or if it can wait to.
 func (e *Engine) admitToGroup(c *Client, spec *command.Spec, args [][]byte) error {
-	c.heldBack = false
+	c.sawLeader = c.sawLeader || e.leads()
 	switch flags := e.unitFlags(c, spec); {
 	case flags&changesData != 0 && c.tx.bytes+footprint(args) > maxGroupWrite:
 		return errTooLarge

@@ -83,7 +83,7 @@ func (e *Engine) governing(request func(call *command.Call, done func(error)) er
 		if err := request(call, func(err error) { resume(asReply(err)) }); err != nil {
 			return asReply(err)
 		}
-		e.current.usedLeader = false // it needs no telling that the leader has changed
+		e.current.sawLeader = false // it needs no telling that the leader has changed
 		resume = e.hold(func(c *Client) { c.reply.Simple("OK") })
 		return nil
 	}

@@ -200,7 +200,7 @@ func (e *Engine) mustWait(c *Client, spec *command.Spec) bool {
 	if !forDisk && (e.group == nil || !e.mustWaitForGroup(c, flags)) {
 		return false
 	}
-	c.state, c.heldBack = Held, true
+	c.state = Held
 	e.heldWriters = append(e.heldWriters, c)
 	return true
 }

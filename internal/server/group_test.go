@@ -169,7 +169,7 @@ func TestMessagesInPlaceOfADroppedTailArePublished(t *testing.T) {
 	}
 }
 
-func TestCommandThatWaitedInVainIsRefusedBeforeTheClose(t *testing.T) {
+func TestCommandThatWaitedInVainEndsItsConnection(t *testing.T) {
 	inGroup(t, func(c *cluster, leader, _, _ int) {
 		k := c.dial(leader)
 		k.expect("INCR n", "1")
@@ -180,9 +180,25 @@ func TestCommandThatWaitedInVainIsRefusedBeforeTheClose(t *testing.T) {
 		k.send("INCR n")
 		k.await(silent)
 		c.isolate(leader, false)
-		k.check("the write", k.readWithin(5*time.Second), "READONLY ...")
-		k.await(hungUp)
+		k.check("the write", k.readWithin(5*time.Second), hungUp)
+		c.dial(c.leader()).expect("GET n", "1")
 	})
+}
+
+func TestFormerLeaderClosesRatherThanRefusesThoseWhoSawItLead(t *testing.T) {
+	for _, line := range []string{"ZADD z 1 a", "ZCARD z"} {
+		inGroup(t, func(c *cluster, leader, next, _ int) {
+			operator, idle := c.dial(leader), c.dial(leader)
+			idle.expect("PING", "PONG")
+			operator.expect(fmt.Sprint("RAFT HANDOVER ", next), "OK")
+			c.settle()
+			idle.expect("NOSUCH", "ERR unknown command ...")
+			idle.expect(line, hungUp)
+			operator.expect(line, "READONLY ...")
+			c.dial(leader).expect(line, "READONLY ...")
+			c.dial(next).expect("EXISTS z", "0")
+		})
+	}
 }
 
 func TestWaitCountsFollowers(t *testing.T) {
