@@ -78,7 +78,7 @@ func (e *Engine) SetRole(role Role) {
 	e.role = role
 	e.checkDisk()
 	for _, c := range e.clients {
-		if c.usedLeader && c.state != Held && e.isMisled(c) {
+		if c.usedLeader && c.state != Held && e.isMisled(c) { // one in SAVE is still owed its reply
 			e.dismiss(c, Closing)
 			c.link.Wake()
 		}

@@ -143,8 +143,7 @@ func TestOldMessagesAreNotPublishedAgain(t *testing.T) {
 }
 
 func TestMessagesInPlaceOfADroppedTailArePublished(t *testing.T) {
-	// More than 16 MB is out of the leader's memory.
-	for name, megabytes := range map[string]int{"by the log": 0, "by a snapshot": 20} {
+	for name, snapshots := range map[string]int{"by the log": 0, "by a snapshot": 1} {
 		t.Run(name, func(t *testing.T) {
 			inGroup(t, func(c *cluster, deposed, _, _ int) {
 				c.isolate(deposed, true)
@@ -153,16 +152,16 @@ func TestMessagesInPlaceOfADroppedTailArePublished(t *testing.T) {
 					time.Sleep(time.Millisecond)
 				}
 				c.crash(deposed)
-				k := c.dial(c.leader())
-				for range megabytes {
-					k.expect("SET ballast "+strings.Repeat("x", 1<<20), "OK")
+				leader := c.leader()
+				if snapshots > 0 {
+					c.outrun(leader)
 				}
-				c.settle()
 				c.start(deposed, threePeers)
 				c.settle()
+				c.expectStreams(snapshots)
 				listener := c.dial(deposed)
 				listener.expect("SUBSCRIBE news", "subscribe news 1")
-				k.expect("PUBLISH news new", "0")
+				c.dial(leader).expect("PUBLISH news new", "0")
 				listener.await("message news new")
 			})
 		})
